@@ -1,0 +1,323 @@
+"""Every key of rules.yaml, and how it becomes a setting."""
+
+import os
+import re
+from typing import Any, TypeVar
+
+from yaml import Node, ScalarNode
+
+from rss2imap.config import addresses, kinds
+from rss2imap.config.kinds import (
+    BOOLEAN,
+    COMMAND,
+    SECRET,
+    TEXT,
+    TEXT_SCHEMA,
+    Context,
+    Kind,
+    Mistake,
+    choice,
+    duration,
+    many,
+    number,
+    path,
+    record,
+    scalar,
+    table,
+)
+from rss2imap.config.settings import (
+    Alert,
+    Briefing,
+    Digest,
+    Feed,
+    Imap,
+    Match,
+    Output,
+    Postgres,
+    Rule,
+    Stories,
+    Telegram,
+    Webhook,
+    Weights,
+)
+from rss2imap.model import FLAGGED, SEEN
+from rss2imap.text import DAY, one_line
+
+Record = TypeVar("Record", bound=Any)
+PLACEHOLDER = re.compile(r"\{(\w*)\}")
+_SYSTEM_FLAGS = {"seen": SEEN, "read": SEEN, "flagged": FLAGGED, "answered": "\\Answered", "draft": "\\Draft"}
+
+
+def _template(*names: str) -> Kind:
+    def parse(text: str) -> str:
+        for name in PLACEHOLDER.findall(text):
+            if name.lower() not in names:
+                raise ValueError(f"has no placeholder {{{name}}}; {kinds.suggestion(name, names)}")
+        return PLACEHOLDER.sub(lambda match: match[0].lower(), one_line(text))
+
+    return scalar(parse, TEXT_SCHEMA)
+
+
+def _flag(text: str) -> str:
+    if flag := _SYSTEM_FLAGS.get(text.strip().lower().lstrip("\\")):
+        return flag
+    if not re.fullmatch(r"[\w$.+-]{1,50}", text, re.ASCII):
+        raise ValueError(f'takes seen, flagged, or a keyword of up to 50 ASCII letters and digits, not "{text}"')
+    return text
+
+
+def _pattern(text: str) -> str | re.Pattern[str]:
+    if not (regex := re.fullmatch(r"/(.+)/i?", text, re.S)):
+        return text.casefold()
+    try:
+        return re.compile(regex[1], re.I)
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"is not a valid regular expression: {error}") from None
+
+
+def _web_address(text: str) -> str:
+    if not addresses.is_web(text.strip()):
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text.strip()
+
+
+def _header_value(text: str) -> str:
+    if not re.fullmatch(r"[ -~]*", text.strip()):
+        raise ValueError("must be one line of ASCII text")
+    return text.strip()
+
+
+def _host(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", text.strip()):
+        raise ValueError('takes a host name alone, such as imap.example.org; the port goes in "port"')
+    return text.strip()
+
+
+def _output_names(for_articles: bool) -> Kind:
+    def read(node: Node, key: str, context: Context) -> str:
+        name = kinds.written(node, key).lower()
+        context.outputs.append((name, node, for_articles))
+        return name
+
+    return many(Kind(read, TEXT_SCHEMA))
+
+
+def _imap(**values: Any) -> Imap:
+    if sum(key in values for key in ("password", "password_command", "token_command")) != 1:
+        raise ValueError("imap needs exactly one of password, password_command and token_command")
+    values.setdefault("port", 993 if values.get("security", "tls") == "tls" else 143)
+    return Imap(**values)
+
+
+_SECRET_ADDRESS = scalar(_web_address, TEXT_SCHEMA, secret=True)
+_HEADERS = table(scalar(_header_value, TEXT_SCHEMA, secret=True))
+_FOLDER = _template("category", "feed", "year", "month")
+_STYLE = {
+    "updates": choice("replace", "reply", "ignore"),
+    "images": choice("remote", "embed", "none"),
+    "attach": BOOLEAN,
+    "full_text": BOOLEAN,
+    "subject": _template("title", "feed", "author", "category"),
+    "from": _template("feed", "author", "category"),
+    "stylesheet": path(must_exist=True),
+    "thread": BOOLEAN,
+    "expire": duration(1, never=None),
+    "digest": duration(60, daily=DAY, weekly=7 * DAY, true=DAY, false=None, never=None),
+}
+_FEED_OPTIONS = _STYLE | {
+    "category": TEXT,
+    "folder": _FOLDER,
+    "tier": number(1, 9, whole=True),
+    "publisher": TEXT,
+    "backlog": number(0, 100_000, whole=True),
+    "interval": duration(1),
+    "min_interval": duration(1),
+    "max_interval": duration(1),
+    "paused": BOOLEAN,
+    "timeout": duration(),
+    "user_agent": scalar(_header_value, TEXT_SCHEMA),
+    "headers": _HEADERS,
+    "user": TEXT,
+    "password": SECRET,
+    "proxy": _SECRET_ADDRESS,
+    "ca_file": path(must_exist=True),
+    "allow_private": BOOLEAN,
+    "site_delay": duration(0),
+}
+
+
+def overlay(settings: Record, values: dict[str, Any]) -> Record:
+    """The record with those of `values` that are its own."""
+    named = {"sender" if key == "from" else key: value for key, value in values.items()}
+    own = {key: value for key, value in named.items() if key in settings._fields}
+    return settings._replace(**own) if own else settings  # type: ignore[no-any-return]
+
+
+def feed_from(base: Feed, values: dict[str, Any]) -> Feed:
+    parts = {name: overlay(getattr(base, name), values) for name in ("http", "polling", "style")}
+    return overlay(base, values | parts)
+
+
+def _location(node: Node, key: str, context: Context) -> dict[str, str]:
+    typed = addresses.without_feed_scheme(kinds.written(node, key))
+    actual = addresses.without_feed_scheme(kinds.expanded(node, key, context, secret=True))
+    if addresses.is_web(actual) or (not context.strict and "${" in actual):
+        context.secrets.extend(addresses.secrets_in(actual))
+        return {"key": addresses.without_password(typed), "address": addresses.public(typed), "url": actual}
+    if re.match(r"(?!file:)\w+:/", actual, re.I):
+        raise Mistake(node, "a feed's address must be http://host/..., https://host/... or the path of a file")
+    file = os.path.join(context.directory, os.path.expanduser(actual.removeprefix("file://")))
+    return {"key": typed, "address": typed, "path": file}
+
+
+_FEED_RECORD = record({"url": Kind(_location, TEXT_SCHEMA), "command": COMMAND, "name": TEXT} | _FEED_OPTIONS)
+
+
+def _feed(node: Node, key: str, context: Context) -> dict[str, Any]:
+    plain = isinstance(node, ScalarNode)
+    values = {"url": _location(node, key, context)} if plain else _FEED_RECORD.read(node, "a feed", context)
+    if ("url" in values) == bool(values.get("command")):
+        raise Mistake(node, 'a feed needs either "url" or "command"')
+    if "command" in values:
+        command = kinds.entries(node, key)["command"][1]
+        words = [command.value] if isinstance(command, ScalarNode) else [word.value for word in command.value]
+        # Arguments may hold secrets, so only the program is shown.
+        program = os.path.basename("".join(re.sub(r"^(\w+=\S*\s+)*", "", " ".join(words)).split()[:1]))
+        values["url"] = {"key": "command:" + " ".join(words), "address": f"command:{values.get('name', program)}"}
+    location: dict[str, Any] = values.pop("url")
+    return values | location | {"line": kinds.line_of(node)}
+
+
+def _match(node: Node, key: str, context: Context) -> Match:
+    values = _MATCH_RECORD.read(node, key, context)
+    for name, (name_node, _) in kinds.entries(node, key).items():
+        # An unquoted "#word" is a comment, and a test left empty would match everything.
+        if not values.get(name) or "" in values[name]:
+            raise Mistake(name_node, f'"{name}" has nothing to match; put the value in quotes if it starts with #')
+    unless = values.pop("not", ())
+    return Match(tuple(values.items()), unless)
+
+
+_MATCH = Kind(_match, {"$ref": "#/$defs/match"})
+_PATTERNS = many(scalar(_pattern, TEXT_SCHEMA))
+_MATCH_RECORD = record(
+    dict.fromkeys(("category", "feed", "tag", "title", "author", "link", "text"), _PATTERNS) | {"not": many(_MATCH)}
+)
+_RULE_RECORD = record(
+    {
+        "match": _MATCH,
+        "folder": _FOLDER,
+        "drop": BOOLEAN,
+        "flags": many(scalar(_flag, TEXT_SCHEMA)),
+        "to": _output_names(for_articles=True),
+    }
+    | _STYLE
+)
+
+
+def _rule(node: Node, key: str, context: Context) -> Rule:
+    actions = _RULE_RECORD.read(node, "a rule", context)
+    if "match" not in actions:
+        raise Mistake(node, 'a rule needs a "match"; write "match: {}" for every article')
+    match = actions.pop("match")
+    if not actions:
+        raise Mistake(node, 'this rule does nothing; add "folder", "drop" or "flags", indented as far as "match"')
+    return Rule(kinds.line_of(node), match, actions)
+
+
+_WEIGHT = number(-1000, 1000)
+_KEYWORD_TABLE, _KEYWORD_LIST = table(_WEIGHT), many(TEXT)
+
+
+def _keywords(node: Node, key: str, context: Context) -> Any:
+    if node.id == "mapping":  # type: ignore[attr-defined]
+        return _KEYWORD_TABLE.read(node, key, context)
+    return tuple((word, 1) for word in _KEYWORD_LIST.read(node, key, context))
+
+
+_TO = _output_names(for_articles=False)
+_STORIES = {
+    "window": duration(60),
+    "similarity": number(0.01, 1),
+    "copy_similarity": number(0.1, 1),
+    "mark_copies_read": BOOLEAN,
+    "keywords": Kind(_keywords, {"anyOf": [_KEYWORD_TABLE.schema, _KEYWORD_LIST.schema]}),
+    "weights": record(dict.fromkeys(Weights._fields, _WEIGHT) | {"tiers": many(_WEIGHT)}, Weights),
+    "alert": record(
+        {"score": _WEIGHT, "confirmations": number(0, 1000, whole=True), "within": duration(1), "to": _TO}, Alert
+    ),
+    "digest": record({"every": duration(60), "top": number(1, 100, whole=True), "to": _TO}, Digest),
+    "briefing": record(
+        {
+            "url": _SECRET_ADDRESS,
+            "model": TEXT,
+            "api_key": scalar(_header_value, TEXT_SCHEMA, secret=True),
+            "prompt": TEXT,
+            "language": TEXT,
+            "timeout": duration(),
+        },
+        Briefing,
+        required=("url", "model"),
+    ),
+}
+
+
+def _output_kind(name: str, build: Any, fields: dict[str, Kind], *required: str) -> tuple[str, Kind]:
+    fields = {"type": choice(name), "timeout": duration()} | fields
+    return name, record(fields, lambda type, **values: build(**values), ("type", *required))
+
+
+_TELEGRAM = {"token": SECRET, "chat_id": TEXT, "api_url": scalar(_web_address, TEXT_SCHEMA)}
+_FORMAT = choice("json", "slack", "discord", "ntfy")
+_WEBHOOK = {"url": _SECRET_ADDRESS, "format": _FORMAT, "headers": _HEADERS, "secret": SECRET}
+_OUTPUTS = dict(
+    [
+        _output_kind("telegram", Telegram, _TELEGRAM, "token", "chat_id"),
+        _output_kind("webhook", Webhook, _WEBHOOK, "url"),
+        _output_kind("postgres", Postgres, {"dsn": SECRET, "table": TEXT}, "dsn"),
+    ]
+)
+
+
+def _output(node: Node, key: str, context: Context) -> Output:
+    found = kinds.entries(node, key)
+    if "type" not in found:
+        raise Mistake(node, f'the output "{key}" needs a "type": {", ".join(_OUTPUTS)}')
+    output: Output = _OUTPUTS[choice(*_OUTPUTS).read(found["type"][1], "type", context)].read(node, key, context)
+    return output
+
+
+FILE = record(
+    {
+        "imap": record(
+            {
+                "host": scalar(_host, TEXT_SCHEMA),
+                "port": number(1, 65535, whole=True),
+                "security": choice("tls", "starttls", "none"),
+                "user": TEXT,
+                "password": SECRET,
+                "password_command": COMMAND,
+                "token_command": COMMAND,
+                "ca_file": path(must_exist=True),
+                "timeout": duration(),
+            },
+            _imap,
+            required=("host", "user"),
+        ),
+        "maildir": path(),
+        "database": path(),
+        "dedupe": choice("everywhere", "folder"),
+        "keep": duration(1, forever=None),
+        "site_connections": number(1, 64, whole=True),
+        "defaults": record(_FEED_OPTIONS),
+        "feeds": many(Kind(_feed, {"anyOf": [{"type": "string"}, _FEED_RECORD.schema]})),
+        "rules": many(Kind(_rule, _RULE_RECORD.schema)),
+        "stories": record(_STORIES, Stories),
+        "outputs": table(Kind(_output, {"anyOf": [kind.schema for kind in _OUTPUTS.values()]})),
+    }
+)
+
+
+def json_schema() -> dict[str, Any]:
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "rss2imap rules.yaml"}
+    return head | FILE.schema | {"$defs": {"match": _MATCH_RECORD.schema}}

@@ -1,0 +1,229 @@
+"""The kinds of value in rules.yaml. Each reads a YAML node and describes itself as JSON Schema.
+
+Values are read from their text, never from YAML's guess at a type, so `007` and `no` stay what was typed.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from rss2imap.text import DAY, HOUR, MINUTE
+
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
+_UNITS = {"ms": 0.001, "s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+_DURATION_PART = (
+    r"(\d+(?:\.\d+)?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?|y) *"
+)
+MAX_DEPTH = 32
+TEXT_SCHEMA = {"type": ["string", "number", "boolean"]}
+
+
+class Mistake(Exception):
+    def __init__(self, node: Node, message: str) -> None:
+        super().__init__(message)
+        self.line = line_of(node)
+
+
+class Context(NamedTuple):
+    directory: str
+    environment: Mapping[str, str]
+    strict: bool  # whether variables and files must exist
+    secrets: list[str]
+    outputs: list[tuple[str, Node, bool]]  # each use of an output's name, and whether for single articles
+
+
+class Kind(NamedTuple):
+    read: Callable[[Node, str, Context], Any]  # the node, its key, the context
+    schema: dict[str, Any]
+
+
+def line_of(node: Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def is_empty(node: Node) -> bool:
+    return node.tag.endswith(":null") and node.value in ("", "~", "null")
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    import difflib
+
+    choices = list(choices)
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f'did you mean "{close[0]}"?' if close else "use one of: " + ", ".join(choices)
+
+
+def written(node: Node, key: str) -> str:
+    """A single value, before variables are filled in."""
+    if not isinstance(node, ScalarNode):
+        raise Mistake(node, f'"{key}" takes a single value; put it in quotes if it starts with {{ or [, or holds ": "')
+    if node.tag.startswith("!"):
+        raise Mistake(node, f'the value of "{key}" starts with "!"; put it in quotes')
+    if "\0" in node.value:
+        raise Mistake(node, f'the value of "{key}" holds a NUL character; remove it')
+    return str(node.value)
+
+
+def expanded(node: Node, key: str, context: Context, secret: bool = False) -> str:
+    def fill(match: re.Match[str]) -> str:
+        escaped, name = match.groups()
+        if escaped:
+            return match[0][1:]
+        if name not in context.environment and context.strict:
+            raise Mistake(node, f"the environment variable {name} is not set; export it (for cron, in the crontab)")
+        if secret:
+            context.secrets.append(context.environment.get(name, ""))
+        return context.environment.get(name, match[0])
+
+    return _VARIABLE.sub(fill, written(node, key))
+
+
+def scalar(parse: Callable[[str], Any], schema: dict[str, Any], secret: bool = False) -> Kind:
+    """`parse` raises ValueError with the words that follow the key's name in the message."""
+
+    def read(node: Node, key: str, context: Context) -> Any:
+        text = expanded(node, key, context, secret)
+        if secret:
+            context.secrets.append(text)
+        try:
+            return parse(text)
+        except ValueError as error:
+            if not context.strict and schema is TEXT_SCHEMA and _VARIABLE.search(text):
+                return text  # only the commands that need its value insist on the variable
+            raise Mistake(node, f'"{key}" {error}') from None
+
+    return Kind(read, schema)
+
+
+def choice(*choices: str) -> Kind:
+    def parse(text: str) -> str:
+        if text.strip().lower() not in choices:
+            raise ValueError(f'cannot be "{text}"; {suggestion(text, choices)}')
+        return text.strip().lower()
+
+    return scalar(parse, {"enum": list(choices)})
+
+
+def number(least: float, most: float, whole: bool = False) -> Kind:
+    def parse(text: str) -> float:
+        try:
+            if least <= (value := int(text) if whole else float(text)) <= most:
+                return value
+        except ValueError:
+            pass
+        raise ValueError(f'must be a {"whole " * whole}number from {least:g} to {most:g}, not "{text}"')
+
+    return scalar(parse, {"type": "integer" if whole else "number", "minimum": least, "maximum": most})
+
+
+def duration(least: float = 0.001, **words: float | None) -> Kind:
+    """`words` are accepted in place of a length of time, such as never=None."""
+
+    def parse(text: str) -> float | None:
+        text = text.strip().lower()
+        if text in words:
+            return words[text]
+        if not re.fullmatch(f"(?:{_DURATION_PART})+|0", text):
+            raise ValueError(f'must be a duration with a unit, such as 20s, 15m, 1h30m or 30d, not "{text}"')
+        parts = re.findall(_DURATION_PART, text)
+        seconds = sum(float(amount) * _UNITS.get(unit, _UNITS[unit[0]]) for amount, unit in parts)
+        if not least <= seconds <= 100 * _UNITS["y"]:
+            raise ValueError(f'must be between {least:g}s and 100y, not "{text}"')
+        return seconds
+
+    spelled = [{"enum": [{"true": True, "false": False}.get(word, word) for word in words]}] if words else []
+    return scalar(parse, {"anyOf": [{"type": "string", "pattern": r"^(\d+(\.\d+)? *[A-Za-z]+ *)+$"}, *spelled]})
+
+
+def _boolean(text: str) -> bool:
+    if text.strip().lower() not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError(f'must be true or false, not "{text}"')
+    return text.strip().lower() in ("true", "yes", "on")
+
+
+def path(must_exist: bool = False) -> Kind:
+    def read(node: Node, key: str, context: Context) -> str:
+        full = os.path.normpath(os.path.join(context.directory, os.path.expanduser(expanded(node, key, context))))
+        if must_exist and context.strict and not (os.path.isfile(full) and os.access(full, os.R_OK)):
+            raise Mistake(node, f'"{key}" names {full}, which is not a readable file')
+        return full
+
+    return Kind(read, {"type": "string"})
+
+
+def many(kind: Kind) -> Kind:
+    """A list, or a single value in its place."""
+
+    def read(node: Node, key: str, context: Context) -> tuple[Any, ...]:
+        nodes = node.value if isinstance(node, SequenceNode) else [node]
+        return tuple(kind.read(each, key, context) for each in nodes if not is_empty(each))
+
+    return Kind(read, {"anyOf": [kind.schema, {"type": "array", "items": kind.schema}, {"type": "null"}]})
+
+
+def entries(node: Node, key: str, depth: int = 0) -> dict[str, tuple[Node, Node]]:
+    """A mapping's key and value nodes by name, with YAML's merge keys applied."""
+    if not isinstance(node, MappingNode) or depth > MAX_DEPTH:
+        raise Mistake(node, f'"{key}" must hold "key: value" lines, with a space after each colon')
+    merged: dict[str, tuple[Node, Node]] = {}
+    own: dict[str, tuple[Node, Node]] = {}
+    for name_node, value in node.value:
+        name = written(name_node, key)
+        if name == "<<":
+            for other in reversed(value.value if isinstance(value, SequenceNode) else [value]):
+                merged |= entries(other, key, depth + 1)
+        elif name in own:
+            raise Mistake(name_node, f'"{name}" is repeated; merge it with the one on line {line_of(own[name][0])}')
+        else:
+            own[name] = (name_node, value)
+    return merged | own
+
+
+def table(kind: Kind) -> Kind:
+    """A mapping whose keys are the user's own words."""
+
+    def read(node: Node, key: str, context: Context) -> tuple[tuple[str, Any], ...]:
+        return tuple((name, kind.read(value, name, context)) for name, (_, value) in entries(node, key).items())
+
+    return Kind(read, {"type": "object", "additionalProperties": kind.schema})
+
+
+def record(fields: dict[str, Kind], build: Callable[..., Any] = dict, required: tuple[str, ...] = ()) -> Kind:
+    """A mapping with fixed keys. `build` raises ValueError if they do not go together."""
+
+    def read(node: Node, key: str, context: Context) -> Any:
+        values = {}
+        for name, (name_node, value) in entries(node, key).items():
+            if name not in fields:
+                # Without the space, "key:value" is read as one key, and the value may be a secret.
+                shown, colon, _ = name.partition(":")
+                advice = "put a space after the colon" if colon else suggestion(name, fields)
+                raise Mistake(name_node, f'unknown key "{shown}" in {key}; {advice}')
+            if not is_empty(value):
+                values[name] = fields[name].read(value, name, context)
+        for name in required:
+            if name not in values:
+                raise Mistake(node, f'{key} needs a value for "{name}"')
+        try:
+            return build(**values)
+        except ValueError as error:
+            raise Mistake(node, str(error)) from None
+
+    properties = {name: kind.schema for name, kind in fields.items()}
+    schema = {"type": "object", "properties": properties, "additionalProperties": False}
+    return Kind(read, schema | ({"required": list(required)} if required else {}))
+
+
+def _command(node: Node, key: str, context: Context) -> tuple[str, ...]:
+    if isinstance(node, SequenceNode):
+        return tuple(expanded(word, key, context, secret=True) for word in node.value)
+    return ("/bin/sh", "-c", written(node, key))  # the shell fills in variables, and never runs what they hold
+
+
+TEXT = scalar(str.strip, TEXT_SCHEMA)
+SECRET = scalar(str, TEXT_SCHEMA, secret=True)
+BOOLEAN = scalar(_boolean, {"type": "boolean"})
+COMMAND = Kind(_command, many(TEXT).schema)

@@ -1,0 +1,126 @@
+"""Finds rules.yaml and reads it into a Config, or says on which line it is wrong."""
+
+import os
+import re
+from collections.abc import Mapping
+
+import yaml
+
+from rss2imap.config import grammar, kinds
+from rss2imap.config.kinds import Context, Mistake
+from rss2imap.config.settings import Config, Feed, Output, Postgres
+from rss2imap.errors import UsageError
+from rss2imap.model import MAIL
+
+MAX_BYTES = 8 << 20
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def config_path(option: str | None, environment: Mapping[str, str]) -> str:
+    """Never the working directory unless asked, since the file can name commands to run."""
+    home = environment.get("XDG_CONFIG_HOME", "")
+    default = os.path.join(home if os.path.isabs(home) else "~/.config", "rss2imap", "rules.yaml")
+    return os.path.abspath(os.path.expanduser(option or environment.get("RSS2IMAP_CONFIG") or default))
+
+
+def load(file: str, strict: bool = True) -> Config:
+    """Without `strict`, secrets need not be at hand: for commands that contact nobody."""
+    return parse(read_text(file), file, os.environ, strict)
+
+
+def read_text(file: str) -> str:
+    """The file as it is, line ends and byte-order mark included."""
+    try:
+        with open(file, "rb") as stream:
+            raw = stream.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise UsageError(f"{file} is too large: the limit is {MAX_BYTES >> 20} MiB")
+        return raw.decode()
+    except FileNotFoundError:
+        raise UsageError(f'{file} does not exist; write it with "rss2imap init", or name another with -c') from None
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{file}:{line}: this is not UTF-8 text; save the file with the UTF-8 encoding") from None
+
+
+def compose(text: str, file: str) -> yaml.Node:
+    text = text.removeprefix("\ufeff")
+    try:
+        depth = 0
+        for event in yaml.parse(text, _LOADER):  # the composer recurses in C, so nesting is checked first
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > kinds.MAX_DEPTH:
+                raise UsageError(f"{file} is nested more than {kinds.MAX_DEPTH} levels deep")
+        root: yaml.Node | None = yaml.compose(text, _LOADER)
+    except yaml.MarkedYAMLError as error:
+        raise UsageError(f"{file}:{_explain(error, text.splitlines())}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        raise UsageError(f"{file}:{line}: a control character; remove it, and save the file as UTF-8") from None
+    if root is None:
+        raise UsageError(f'{file} is empty; remove it and run "rss2imap init"')
+    return root
+
+
+def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
+    """The line and the likely mend. The line itself is never quoted, since it may hold a password."""
+    marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    for number in marks:
+        line = "".join(lines[number : number + 1])
+        if re.match(r" *\t|[ -]*-\t", line):
+            return f"{number + 1}: a tab is used to indent; use spaces"
+        if re.match(r"[ -]*\xa0|[^#]*:\xa0", line):
+            return f"{number + 1}: a no-break space, as pasted from a web page; use ordinary spaces"
+    context = error.context or ""
+    if "quoted" in context and "escape" in (error.problem or ""):
+        return f"{marks[0] + 1}: a backslash inside double quotes; use single quotes"
+    if "quoted" in context:
+        return f"{marks[-1] + 1}: a quote is opened and never closed"
+    if "flow" in context:
+        return f"{marks[-1] + 1}: a bracket is not closed, or a value inside brackets needs quotes (any with ${{...}})"
+    if "simple key" in context:
+        return f'{marks[-1] + 1}: this line should read "key: value", with a space after the colon'
+    problem = re.sub(r" '.*", "", error.problem or "not YAML")
+    return f'{marks[0] + 1}: {problem}; check the indentation, and quote values that hold ": " or start with a symbol'
+
+
+def parse(text: str, file: str, environment: Mapping[str, str], strict: bool = True) -> Config:
+    root = compose(text, file)
+    context = Context(os.path.dirname(file), environment, strict, [], [])
+    try:
+        values = grammar.FILE.read(root, "the file", context)
+        if ("imap" in values) == ("maildir" in values):
+            raise Mistake(root, 'say where mail goes with either "imap:" or "maildir:", not both')
+        values["outputs"] = {name.lower(): output for name, output in values.get("outputs", ())}
+        _check_outputs(root, values["outputs"], context)
+    except Mistake as mistake:
+        raise UsageError(f"{file}:{mistake.line}: {mistake}") from None
+    except RecursionError:
+        raise UsageError(f"{file}: an alias (*name) refers to itself; remove it") from None
+    defaults = values["defaults"] = grammar.feed_from(Feed("", ""), values.get("defaults", {}))
+    values["feeds"] = tuple(grammar.feed_from(defaults, feed) for feed in values.get("feeds", ()))
+    _check_feeds(values["feeds"], file)
+    values.setdefault("database", os.path.splitext(file)[0] + ".db")
+    return Config(directory=context.directory, secrets=tuple(set(context.secrets) - {""}), **values)
+
+
+def _check_outputs(root: yaml.Node, outputs: dict[str, Output], context: Context) -> None:
+    if MAIL in outputs:
+        raise Mistake(kinds.entries(root, "")["outputs"][0], f'the output "{MAIL}" is built in; choose another name')
+    for name, node, for_articles in context.outputs:
+        if name != MAIL and name not in outputs:
+            raise Mistake(node, f'there is no output "{name}"; {kinds.suggestion(name, [MAIL, *outputs])}')
+        if isinstance(outputs.get(name), Postgres) and not for_articles:
+            raise Mistake(node, f'"{name}" takes articles only; name it in the "to" of a rule')
+
+
+def _check_feeds(feeds: tuple[Feed, ...], file: str) -> None:
+    lines: dict[str, int] = {}
+    for feed in feeds:
+        if feed.key in lines:
+            raise UsageError(f"{file}:{feed.line}: this feed is already on line {lines[feed.key]}; remove one of them")
+        lines[feed.key] = feed.line
+        if feed.polling.min_interval > feed.polling.max_interval:
+            raise UsageError(f'{file}:{feed.line}: "min_interval" is longer than "max_interval"; change one of them')

@@ -1,0 +1,178 @@
+"""The validated contents of rules.yaml. The defaults here are the built-in values."""
+
+import re
+from typing import NamedTuple
+
+from rss2imap.errors import UsageError
+from rss2imap.model import MAIL, Origin, Style
+from rss2imap.text import DAY, HOUR, MINUTE
+
+Command = tuple[str, ...]
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Imap(NamedTuple):
+    host: str
+    user: str
+    port: int = 993
+    security: str = "tls"
+    password: str = ""
+    password_command: Command = ()
+    token_command: Command = ()
+    ca_file: str = ""
+    timeout: float = MINUTE
+
+
+class Http(NamedTuple):
+    timeout: float = 20
+    user_agent: str = ""
+    headers: Pairs = ()
+    user: str = ""
+    password: str = ""
+    proxy: str = ""
+    ca_file: str = ""
+    allow_private: bool = False
+    site_delay: float = 0
+
+
+class Polling(NamedTuple):
+    interval: float | None = None
+    min_interval: float = 15 * MINUTE
+    max_interval: float = DAY
+    paused: bool = False
+
+
+class Feed(NamedTuple):
+    key: str  # as written, without a password; names the feed in the database
+    address: str  # safe to show
+    url: str = ""
+    path: str = ""
+    command: Command = ()
+    name: str = ""
+    category: str = ""
+    folder: str = "Feeds/{category}"
+    tier: int = 3
+    publisher: str = ""
+    backlog: int | None = None
+    http: Http = Http()
+    polling: Polling = Polling()
+    style: Style = Style()
+    line: int = 0
+
+    def origin(self, title: str) -> Origin:
+        """`title` is what the feed calls itself."""
+        name = self.name or title or self.address.partition("://")[2].partition("/")[0] or self.address
+        return Origin(self.key, name, self.address, self.category)
+
+
+class Match(NamedTuple):
+    tests: tuple[tuple[str, tuple[str | re.Pattern[str], ...]], ...] = ()
+    unless: tuple["Match", ...] = ()
+
+
+class Rule(NamedTuple):
+    line: int
+    match: Match
+    actions: dict[str, object]
+
+
+class Weights(NamedTuple):
+    publisher: float = 3
+    tier: float = 1.5
+    keyword: float = 2
+    hour: float = 0.5
+    tiers: tuple[float, ...] = (1, 0.5, 0.25)
+
+
+class Alert(NamedTuple):
+    score: float | None = None
+    confirmations: int = 2
+    within: float = HOUR
+    to: tuple[str, ...] = (MAIL,)
+
+
+class Digest(NamedTuple):
+    every: float = DAY
+    top: int = 5
+    to: tuple[str, ...] = (MAIL,)
+
+
+class Briefing(NamedTuple):
+    url: str
+    model: str
+    api_key: str = ""
+    prompt: str = "Brief a busy reader on these news stories in a few plain sentences. Use only the facts given."
+    language: str = ""
+    timeout: float = 10
+
+
+class Stories(NamedTuple):
+    window: float = 72 * HOUR
+    similarity: float = 0.2
+    copy_similarity: float = 0.5
+    mark_copies_read: bool = True
+    keywords: tuple[tuple[str, float], ...] = ()
+    weights: Weights = Weights()
+    alert: Alert | None = None
+    digest: Digest | None = None
+    briefing: Briefing | None = None
+
+
+class Telegram(NamedTuple):
+    token: str
+    chat_id: str
+    api_url: str = "https://api.telegram.org"
+    timeout: float = 20
+
+
+class Webhook(NamedTuple):
+    url: str
+    format: str = "json"
+    headers: Pairs = ()
+    secret: str = ""
+    timeout: float = 20
+
+
+class Postgres(NamedTuple):
+    dsn: str
+    table: str = "news"
+    timeout: float = 20
+
+
+Output = Telegram | Webhook | Postgres
+
+
+class Config(NamedTuple):
+    directory: str
+    database: str
+    outputs: dict[str, Output]
+    imap: Imap | None = None
+    maildir: str = ""
+    dedupe: str = "everywhere"
+    keep: float | None = 90 * DAY
+    site_connections: int = 4
+    defaults: Feed = Feed("", "")
+    feeds: tuple[Feed, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    stories: Stories = Stories()
+    secrets: tuple[str, ...] = ()
+
+    def feeds_named(self, wanted: str, titles: dict[str, str]) -> list[Feed]:
+        """The feeds that a user means by a name or an address. `titles` has the feeds' own titles by key."""
+        names = {feed.key: feed.origin(titles.get(feed.key, "")).name for feed in self.feeds}
+        found = [
+            feed
+            for feed in self.feeds
+            if _loosely(wanted) in map(_loosely, filter(None, (names[feed.key], feed.key, feed.address, feed.url)))
+        ]
+        if found:
+            return [feed for feed in found if wanted.strip() in (feed.key, feed.url)] or found
+        import difflib
+
+        close = difflib.get_close_matches(wanted, names.values(), n=1)
+        advice = f'did you mean "{close[0]}"?' if close else '"rss2imap status" lists them'
+        raise UsageError(f"no feed has that name or address; {advice}")
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"^(https?|feed)://", "", name.strip().casefold()).rstrip("/")

@@ -1,0 +1,269 @@
+"""The frozen records that pass between stages. Times are seconds since the epoch.
+
+They are named tuples because importing dataclasses would add 1.5 MiB to a run that has nothing to do.
+"""
+
+from typing import IO, Literal, NamedTuple
+
+MAIL = "mail"  # the output that always exists
+SEEN, FLAGGED, DELETED = "\\Seen", "\\Flagged", "\\Deleted"
+
+# What a feed says
+
+
+class Media(NamedTuple):
+    """An enclosure or a Media RSS element."""
+
+    url: str
+    kind: Literal["image", "audio", "video", "file"]
+    size: int = 0
+    seconds: int = 0
+    caption: str = ""
+    enclosed: bool = False
+
+
+class Item(NamedTuple):
+    """One entry as its publisher wrote it. `body` is HTML that is not yet safe; all else is plain text."""
+
+    guid: str = ""
+    link: str = ""
+    title: str = ""
+    body: str = ""
+    base: str = ""  # what relative addresses in the body start from
+    author: str = ""
+    published: int | None = None
+    tags: tuple[str, ...] = ()
+    media: tuple[Media, ...] = ()
+    comments: str = ""
+
+
+class Document(NamedTuple):
+    """One reading of a feed. Entries are keyed by a digest of their bytes, so that known ones need no parsing."""
+
+    title: str
+    site: str
+    items: dict[int, Item]
+    unchanged: tuple[int, ...] = ()
+    ttl: int = 0
+    unreadable: int = 0
+    cut_off: bool = False
+    fragment: int = 0  # digest of the entry that the cut went through
+
+
+class FeedState(NamedTuple):
+    """What is remembered about a feed between polls."""
+
+    key: str
+    id: int = 0
+    title: str = ""
+    etag: str = ""
+    modified: str = ""
+    digest: str = ""
+    fragment: int = 0
+    moved_to: str = ""
+    polled: float | None = None
+    succeeded: float | None = None
+    arrivals: tuple[int, ...] = ()  # when its latest articles appeared, newest first
+    jitter: float = 0.5
+    ttl: int = 0
+    fresh_for: int = 0  # from Cache-Control or Expires
+    retry_after: int = 0
+    failures: int = 0
+    failing_since: float | None = None
+    error: str = ""
+    gone: bool = False
+    noticed: bool = False  # the user has been told that it is broken
+
+
+class Poll(NamedTuple):
+    """The outcome of one request for a feed. A failure is a value, so that it cannot end the run."""
+
+    body: IO[bytes] | None = None  # None if it failed or is unchanged
+    content_type: str = ""
+    url: str = ""
+    etag: str = ""
+    modified: str = ""
+    digest: str = ""
+    moved_to: str = ""
+    fresh_for: int = 0
+    error: str = ""
+    status: int = 0
+    retry_after: int = 0
+
+
+class Pause(NamedTuple):
+    """A site answered 429."""
+
+    since: float
+    retry_after: int
+
+
+# Which article an item is
+
+
+class Fingerprint(NamedTuple):
+    guid: str
+    link: str
+    hash: str
+    title: str
+    published: int | None
+    media: int = 0  # digest of its pictures and enclosures; 0 for none
+    words: int = 0
+    sketch: bytes | None = None  # a sample of its word pairs; None when only a mail's headers were seen
+
+
+class Known(NamedTuple):
+    """One version of a stored article, as one feed showed it."""
+
+    article: int
+    fingerprint: Fingerprint
+    same_feed: bool = True
+
+
+class Verdict(NamedTuple):
+    status: Literal["new", "known", "edited", "repeated"]
+    reason: str
+    article: int = 0
+    same_feed: bool = True
+
+
+class Article(NamedTuple):
+    id: int
+    key: str
+    revision: int
+    hash: str
+    date: int
+    first_seen: float
+    reason: str
+    item: Item
+    pruned: bool = False
+    page: str | None = None  # the text from its own page: "" if that failed, None if never tried
+    story: str = ""
+    parent: str = ""  # Message-ID of the story's first mail
+
+
+# Where it goes
+
+
+class Style(NamedTuple):
+    """The options that a feed or a rule sets for each article."""
+
+    updates: str = "replace"
+    images: str = "remote"
+    attach: bool = False
+    full_text: bool = False
+    subject: str = "{title}"
+    sender: str = ""
+    stylesheet: str = ""
+    thread: bool = True
+    expire: float | None = None
+    digest: float | None = None
+
+
+class Origin(NamedTuple):
+    """The feed, as its mail names it."""
+
+    key: str
+    name: str
+    address: str
+    category: str = ""
+
+
+class Route(NamedTuple):
+    origin: Origin
+    folder: str
+    flags: tuple[str, ...] = ()
+    drop: bool = False
+    to: tuple[str, ...] = ()
+    style: Style = Style()
+    reason: str = ""
+
+
+class Source(NamedTuple):
+    publisher: str
+    title: str
+    link: str
+
+
+class Topic(NamedTuple):
+    headline: str
+    sources: tuple[Source, ...]
+    summary: str = ""
+    story: str = ""
+    score: float | None = None
+
+
+class Bulletin(NamedTuple):
+    """A message of our own, in a form that every output can show."""
+
+    key: str
+    kind: Literal["alert", "digest", "article", "notice", "test"]
+    title: str
+    date: int
+    text: str = ""
+    topics: tuple[Topic, ...] = ()
+
+
+class Parcel(NamedTuple):
+    """An outbox row: one article or one bulletin on its way to one place."""
+
+    id: int
+    output: str
+    folder: str
+    article: Article | None
+    route: Route | None
+    bulletin: Bulletin | None
+    tried: str  # the Message-ID of an attempt whose outcome is unknown
+    obsolete: str  # the Message-ID of a replaced mail that is yet to be removed
+    failures: int
+
+
+class Letter(NamedTuple):
+    message_id: str
+    raw: bytes
+    flags: tuple[str, ...]
+    date: int
+
+
+class Copy(NamedTuple):
+    """The latest mail of an article in one folder."""
+
+    folder: str
+    message_id: str
+    hash: str
+    sent: float
+    edits: int = 0
+    adopted: bool = False  # found there, so perhaps moved there by the user
+    gone: bool = False
+
+
+class FoundMail(NamedTuple):
+    """One of our mails, as a mailbox holds it now."""
+
+    handle: str
+    flags: tuple[str, ...]
+    message_id: str
+    key: str
+    revision: int
+    feed: str
+    fingerprint: Fingerprint
+    guid: str
+    link: str
+
+
+# Stories
+
+
+class Report(NamedTuple):
+    """An article as a member of a story."""
+
+    title: str
+    opening: str
+    publisher: str
+    time: float
+    story: str = ""
+    link: str = ""
+    feed: str = ""
+    name: str = ""  # the publisher as the user knows it
+    tier: int = 3
+    backlog: bool = False  # came with its feed's first fetch

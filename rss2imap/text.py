@@ -1,0 +1,46 @@
+"""Small conversions of text that every stage needs."""
+
+import re
+from collections.abc import Iterable
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that steer a terminal or break an encoder."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(printable(line).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, cut between words where there is a gap near the end."""
+    if len(text) <= limit:
+        return text
+    gap = text.rfind(" ", limit * 2 // 3, limit)
+    return text[: gap if gap > 0 else limit - 1].rstrip(" ,;:") + "…"
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        # A very short secret is hidden only as a whole word, or it would riddle the message.
+        pattern = re.escape(secret) if len(secret) > 5 else rf"(?<![\w.]){re.escape(secret)}(?!\w|\.\w)"
+        text = re.sub(pattern, "***", text)
+    return text
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def span(seconds: float) -> str:
+    """A length of time, roughly: 40s, 12m, 5h, 3d."""
+    for unit, size, least in (("d", DAY, 2), ("h", HOUR, 1.5), ("m", MINUTE, 1)):
+        if seconds >= size * least:
+            return f"{round(seconds / size)}{unit}"
+    return f"{round(seconds, 1):g}s" if seconds < 10 else f"{seconds:.0f}s"
