@@ -1,0 +1,1 @@
+"""Decisions about single articles: which one it is, and where it goes."""

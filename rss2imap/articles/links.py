@@ -1,0 +1,97 @@
+"""Addresses found in feeds: making them absolute, dropping trackers, and telling when two are the same."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from rss2imap.text import printable
+
+MAX_LENGTH = 8000
+_TRACKER = re.compile(
+    r"(?:utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium|content)|at_(?:medium|campaign|custom\d|link_\w+)|ns_(?:"
+    r"mchannel|source|campaign|linkname|fee)|wt[._](?:mc|mc_id|zmc)|[fg]b?clid|[dy]clid|msclkid|twclid|[gw]braid|igshid|"
+    r"mc_[ce]id|_hs(?:enc|mi)|_ga|mkt_tok|oly_\w+_id|vero_id|xtor|ocid|ncid|cmpid|ref_src|phpsessid|jsessionid)(?:=|$)"
+    r"|(?:ref|src|source|from|via|cmp)=(?:rss|feed|atom)",
+    re.I,
+)
+# The same picture or file, under a new signature or past a cache.
+_VOLATILE = re.compile(
+    r"(?:x-amz-[\w-]+|x-goog-[\w-]+|expires|signature|sig|policy|key-pair-id|token|awsaccesskeyid|cb|_|updated|"
+    r"cachebust\w*|nocache|rand|itok)=",
+    re.I,
+)
+_SCHEME_AND_HOST = re.compile(r"^https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#]*?)(?::80|:443)?(?=[/?#]|$)", re.I)
+
+
+def absolute(address: str, base: str) -> str:
+    """The http or https address that is meant, or "" for any other kind."""
+    address = re.sub(r"[\t\r\n]", "", printable(address)).strip()
+    if not address or len(address) > MAX_LENGTH:
+        return ""
+    try:
+        if not address.startswith(("https://", "http://")):
+            address = urljoin(base or "https:", address)
+    except ValueError:
+        return ""
+    return re.sub(r"\s", lambda space: quote(space[0]), address) if re.match(r"https?://[^\s/]", address, re.I) else ""
+
+
+def _without(parameters: re.Pattern[str], address: str) -> str:
+    rest, _, fragment = address.partition("#")
+    path, _, query = rest.partition("?")
+    if not (query or fragment):
+        return address
+    query = "&".join(pair for pair in query.split("&") if not parameters.match(pair))
+    fragment = "" if parameters.match(fragment) else fragment
+    return path + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else "")
+
+
+def without_trackers(address: str) -> str:
+    return _without(_TRACKER, address)
+
+
+def link_key(address: str) -> str:
+    """Equal for two spellings of one address. The fragment stays, since some sites tell posts apart by it."""
+    address = _SCHEME_AND_HOST.sub(lambda match: match[1].lower(), without_trackers(address), count=1)
+    rest, _, fragment = address.partition("#")
+    path, _, query = rest.partition("?")
+    path = re.sub(r";jsessionid=.*|/index\.(?:html?|php)$", "", path, flags=re.I).rstrip("/")
+    query = "&".join(sorted(query.split("&")))
+    return unquote(
+        path + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), errors="backslashreplace"
+    )
+
+
+def file_key(address: str) -> str:
+    return link_key(_without(_VOLATILE, address))
+
+
+def as_ascii(address: str) -> str:
+    return quote(address, safe="%/:=&?~#+!$,;'@()*[]", errors="replace")
+
+
+def host_of(address: str) -> str:
+    try:
+        return urlsplit(address).hostname or ""
+    except ValueError:
+        return ""
+
+
+def site_of(address: str) -> str:
+    """The registered domain, so that feeds.bbc.co.uk and www.bbc.co.uk are one site."""
+    return _site(host_of(address).removeprefix("www."))
+
+
+@lru_cache(maxsize=1024)
+def _site(host: str) -> str:
+    if host.count(".") < 2 or host[-1].isdigit():
+        return host
+    return str(_suffixes().privatesuffix(host) or host)
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_encoded_idn=False)

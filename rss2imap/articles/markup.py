@@ -1,0 +1,84 @@
+"""Quick looks at a publisher's HTML. Hashes rest on these, so they use no parser that an upgrade could change."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from rss2imap.model import Item
+from rss2imap.text import one_line, shorten
+
+ATTRIBUTES = r"""(?:[^<>"]++|"[^"]*+")*+"""
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.S | re.I)
+_INLINE = re.compile(rf"</?(?:a|b|i|u|em|strong|span|code|sub|sup|small|font|abbr|mark|wbr)\b{ATTRIBUTES}>", re.I)
+_TAG = re.compile(rf"<[a-zA-Z/!?]{ATTRIBUTES}>")
+_ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
+_NESTING = re.compile(
+    r"<(/?)(?!(?:br|hr|img|p|li|dd|dt|td|th|tr|wbr|input|meta|link|source|option)\b)\w[^<>]*(?<!/)>", re.I
+)
+_COUNTER = re.compile(
+    r"feedburner\.com/~|feedproxy\.google\.com/~|(?:stats|pixel)\.(?:wordpress|wp)\.com/|doubleclick\.net/|"
+    r"medium\.com/_/stat|feedsportal\.com/|google-analytics\.com/|googleusercontent\.com/tracker/|"
+    r"feedblitz\.com/~/i/|feedpress\.me/link/|vgwort\.de/|/(?:piwik|matomo)\.php|/(?:pixel|1x1|beacon)\.(?:gif|png)",
+    re.I,
+)
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc")
+# Scripts written without spaces: each character counts as a word.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_WORD = re.compile(r"[0-9a-z\xe0-\u0dff\u1e00-\u1fff]+|\w")
+MAX_DEPTH = 1000
+
+
+def visible_text(markup: str) -> str:
+    if "<" in markup:
+        markup = _TAG.sub(" ", _INLINE.sub("", _HIDDEN.sub(" ", markup)))
+    return one_line(html.unescape(markup))
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def from_plain(text: str) -> str:
+    paragraphs = re.split(r"\n\s*\n", html.escape(text.strip(), quote=False))
+    return "".join("<p>" + paragraph.replace("\n", "<br>") + "</p>" for paragraph in paragraphs if paragraph)
+
+
+def headline(item: Item) -> str:
+    """The title, else the first words."""
+    captions = (media.caption for media in item.media if media.caption)
+    return item.title or shorten(visible_text(item.body) or next(captions, ""), 80) or item.link or "(untitled)"
+
+
+def attributes_of(tag: str) -> dict[str, str]:
+    return {name.lower(): html.unescape("".join(value)) for name, *value in reversed(_ATTRIBUTE.findall(tag))}
+
+
+def tags_named(names: str, markup: str) -> Iterator[dict[str, str]]:
+    """The attributes of each start tag whose name is one of the |-separated `names`."""
+    return map(attributes_of, re.findall(rf"<(?:{names})\s{ATTRIBUTES}>", markup, re.I))
+
+
+def picture_source(attributes: dict[str, str]) -> str:
+    """The picture that a browser would end up showing for this <img>, or "" if it only counts readers."""
+    source = next((attributes[name] for name in (*_LAZY_SOURCES, "src") if attributes.get(name)), "")
+    if not source or source.startswith("data:"):
+        candidates = attributes.get("data-srcset") or attributes.get("srcset") or ""
+        source = "".join(re.split(r",\s+", candidates.strip())[-1].split()[:1]) or source
+    style = attributes.get("style", "").replace(" ", "").lower()
+    sizes = [attributes.get(side, "").removesuffix("px") for side in ("width", "height")]
+    tiny = all(size in ("0", "1", "2", "") for size in sizes) and any(sizes)
+    hidden = re.search(r"display:none|visibility:hidden|(?<![\w-])(?:width|height):[01]px", style)
+    placeholder = source != attributes.get("src")  # its size and style are those of the stand-in
+    return "" if _COUNTER.search(source) or ((tiny or hidden) and not placeholder) else source
+
+
+def too_deep(markup: str) -> bool:
+    """Parsers slow down with the square of the nesting."""
+    if markup.count("<") <= MAX_DEPTH:
+        return False
+    depth = 0
+    for tag in _NESTING.finditer(markup):
+        depth = max(0, depth - 1) if tag[1] else depth + 1
+        if depth > MAX_DEPTH:
+            return True
+    return False

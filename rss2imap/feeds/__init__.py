@@ -1,0 +1,1 @@
+"""When to poll a feed, fetching it, and reading its items."""

@@ -1,0 +1,93 @@
+"""Gets one feed's bytes from the web, a file or a command."""
+
+import hashlib
+import io
+import os
+import stat
+from typing import IO
+
+from rss2imap.config.addresses import without_login
+from rss2imap.config.settings import Feed
+from rss2imap.errors import Trouble
+from rss2imap.model import FeedState, Poll
+from rss2imap.net import client, freshness
+from rss2imap.net.causes import status_cause
+from rss2imap.process import output_of
+
+MAX_BYTES = 64 << 20
+
+
+def fetch(feed: Feed, state: FeedState, directory: str, now: float) -> Poll:
+    try:
+        if feed.command:
+            poll = Poll(io.BytesIO(output_of(feed.command, directory, feed.http.timeout, MAX_BYTES)))
+        elif feed.path:
+            poll = Poll(_open(feed.path))
+        else:
+            poll = _download(feed, state, now)
+    except Trouble as error:
+        return Poll(error=str(error))
+    if not poll.body:
+        return poll
+    digest = hashlib.sha256()
+    while block := poll.body.read(1 << 16):
+        digest.update(block)
+    poll = poll._replace(digest=digest.hexdigest())
+    assert poll.body
+    if poll.digest == state.digest:
+        poll.body.close()
+        return poll._replace(body=None)
+    poll.body.seek(0)
+    return poll
+
+
+def _open(path: str) -> IO[bytes]:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Trouble("not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise Trouble(f"too large: the limit is {MAX_BYTES >> 20} MiB")
+        return open(path, "rb")
+    except FileNotFoundError:
+        raise Trouble("no such file; if a web address is meant, start it with https://") from None
+    except OSError as error:
+        raise Trouble(f"the file cannot be read: {error.strerror}") from None
+
+
+def _download(feed: Feed, state: FeedState, now: float) -> Poll:
+    validators = {"If-None-Match": state.etag, "If-Modified-Since": state.modified}
+    conditions = {name: value for name, value in validators.items() if value}
+    if state.moved_to:
+        try:
+            poll = _poll(client.get(state.moved_to, feed.http, feed.url, MAX_BYTES, conditions), state, now)
+            if poll.status != 404:
+                return poll._replace(moved_to=poll.moved_to or state.moved_to)
+        except client.Unreachable:
+            pass  # a move can be a mistake, and the old address knows the way
+    return _poll(client.get(feed.url, feed.http, feed.url, MAX_BYTES, conditions), state, now)
+
+
+def _poll(response: client.Response, state: FeedState, now: float) -> Poll:
+    status, headers = response.status, response.headers
+    unchanged = status == 304 and state.succeeded is not None
+    if status // 100 != 2:
+        response.body.close()
+        if not unchanged:
+            wait = freshness.retry_after(headers, now) if status in (429, 503) else 0
+            return Poll(error=status_cause(status), status=status, retry_after=wait)
+
+    def validator(name: str, before: str) -> str:
+        return " ".join(headers.get(name, before if unchanged else "").split())[:1000]
+
+    return Poll(
+        body=None if unchanged else response.body,
+        content_type=headers.get("Content-Type", ""),
+        url=response.url.partition("?")[0],  # relative links must not inherit a token
+        etag=validator("ETag", state.etag),
+        modified=validator("Last-Modified", state.modified),
+        digest=state.digest,
+        moved_to=without_login(response.moved_to),
+        fresh_for=freshness.fresh_for(headers, now),
+        status=status,
+    )

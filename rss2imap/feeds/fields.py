@@ -1,0 +1,84 @@
+"""Tidies the values that XML and JSON feeds have in common."""
+
+import html
+import mimetypes
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from rss2imap.articles.links import absolute
+from rss2imap.articles.markup import from_plain, visible_text
+from rss2imap.model import Item, Media
+from rss2imap.text import one_line, shorten
+
+MAX_TITLE = 1000
+_MARKUP = re.compile(
+    r"</(?:a|b|i|u|p|em|strong|span|code|div|font|small|su[bp]|cite|h\d|li)>|<(?:br|p|img)\b[^<>]*>", re.I
+)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.I)
+_ADDRESS = re.compile(r"[<(]?(?:mailto:)?[^\s<>()@]{1,64}@[\w-]+(?:\.[\w-]+)+[>)]?")
+_KINDS: dict[str, Literal["image", "audio", "video"]] = {"image": "image", "audio": "audio", "video": "video"}
+
+
+def title_text(value: str, is_html: bool) -> str:
+    """Plain titles keep their brackets, as in Vec<T>; entities in them were escaped once too often."""
+    value = value[: 20 * MAX_TITLE]
+    if is_html and re.search(r"</\w+>|<(?:br|img)\b", value, re.I):
+        return shorten(visible_text(value), MAX_TITLE)
+    return shorten(one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), value)), MAX_TITLE)
+
+
+def body_html(value: str, is_html: bool) -> str:
+    """Much that is labelled HTML is plain text whose line breaks matter."""
+    if not is_html:
+        return from_plain(value)
+    return from_plain(html.unescape(value)) if "<" not in value and "\n\n" in value else value
+
+
+def looks_like_html(value: str) -> bool:
+    return bool(_MARKUP.search(value))
+
+
+def author_names(written: Iterable[str]) -> str:
+    """Names without the addresses around them; an address only where there is nothing else."""
+    values = [title_text(value[:500], is_html=True) for value in written]
+    names = [re.sub(r"^\((.*)\)$", r"\1", _ADDRESS.sub("", value).strip()).strip('" ') for value in values]
+    names = [re.sub(r"^by:? +", "", name, flags=re.I) for name in names if name]
+    return shorten(", ".join(dict.fromkeys(names)) or next(filter(None, values), "").strip("<>()"), 200)
+
+
+def whole_number(value: object) -> int:
+    digits = re.match(r"\s*([0-9]{1,15})", str(value))
+    return int(digits[1]) if digits else 0
+
+
+def seconds_of(duration: object) -> int:
+    """From 3723, 62:03 or 1:02:03."""
+    if not re.fullmatch(r"[0-9]+(:[0-9]+){0,2}(\.[0-9]+)?", str(duration).strip()):
+        return 0
+    return sum(whole_number(part) * 60**place for place, part in enumerate(reversed(str(duration).split(":"))))
+
+
+def media_of(url: str, base: str, *types: str) -> Media:
+    """Its kind comes from the first of `types` that tells, else from its name."""
+    address = absolute(url, base)
+    declared = [kind for type_ in types if (kind := _KINDS.get(type_.lower().partition("/")[0]))]
+    if declared:
+        return Media(address, declared[0])
+    guessed = mimetypes.types_map.get("." + address.partition("?")[0].rpartition(".")[2].lower(), "")
+    return Media(address, _KINDS.get(guessed.partition("/")[0], "file"))
+
+
+def finished(item: Item) -> Item | None:
+    """None for an item with nothing to read or follow."""
+    media: dict[str, Media] = {}
+    for each in item.media:
+        if each.url:
+            first = media.setdefault(each.url, each)
+            media[each.url] = first._replace(
+                caption=first.caption or each.caption, seconds=first.seconds or each.seconds
+            )
+    tags = tuple(dict.fromkeys(filter(None, (one_line(tag[:200]) for tag in item.tags))))
+    item = item._replace(guid=one_line(item.guid)[:2000], tags=tags[:100], media=tuple(media.values())[:100])
+    shows_something = item.title or item.link or item.media or "<img" in item.body.lower() or visible_text(item.body)
+    return item if shows_something else None

@@ -1,0 +1,49 @@
+"""What a poll changes in a feed's state, and when the user should hear of it."""
+
+from rss2imap.model import Bulletin, FeedState, Origin, Poll
+from rss2imap.text import DAY, span
+
+
+def after_poll(state: FeedState, poll: Poll, now: float, jitter: float) -> FeedState:
+    state = state._replace(
+        polled=now, jitter=jitter, error=poll.error, retry_after=poll.retry_after, gone=poll.status == 410
+    )
+    if poll.error:
+        return state._replace(
+            failures=state.failures + 1,
+            failing_since=min(state.failing_since or now, now),
+            moved_to=state.moved_to if poll.status in (429, 503) else "",
+        )
+    return state._replace(
+        etag=poll.etag,
+        modified=poll.modified,
+        digest=poll.digest,
+        moved_to=poll.moved_to,
+        fresh_for=poll.fresh_for,
+        succeeded=now,
+        failures=0,
+        failing_since=None,
+    )
+
+
+def is_broken(state: FeedState) -> bool:
+    """Gone, or seen failing a day apart: not a passing failure."""
+    return state.gone or (state.failing_since is not None and (state.polled or 0) - state.failing_since >= DAY)
+
+
+def notice(state: FeedState, origin: Origin, now: float) -> Bulletin | None:
+    """One when a feed breaks and one when it recovers. Giving one flips `state.noticed`."""
+    if state.noticed and not state.error:
+        title, text = "works again", "It is being polled as usual."
+    elif state.noticed or not is_broken(state):
+        return None
+    elif state.gone:
+        title = "is gone"
+        text = (
+            f'{state.error}.\n\nIt is no longer polled. Drop it with "rss2imap remove", or name it in "rss2imap run".'
+        )
+    else:
+        title = f"has been failing for {span(now - (state.failing_since or now))}"
+        text = f"{state.error}\n\nIt is still being tried, and you will hear when it works again."
+    key = f"notice-{state.id}-{int(now)}-{int(state.noticed)}"
+    return Bulletin(key, "notice", f"{origin.name} {title}", int(now), f"{origin.address}\n\n{text}")

@@ -1,0 +1,81 @@
+"""JSON Feed 1.0 and 1.1. A value of the wrong type counts as missing."""
+
+import json
+from typing import Any
+
+from rss2imap.articles.links import absolute
+from rss2imap.errors import Trouble
+from rss2imap.feeds import dates, fields
+from rss2imap.feeds.xmlfeed import Channel
+from rss2imap.model import Item
+
+
+def load(data: bytes, url: str) -> tuple[Channel, list[Any]]:
+    try:
+        feed = json.loads(data.decode(errors="replace"), strict=False)
+    except RecursionError:
+        raise Trouble("its JSON is nested too deeply") from None
+    except ValueError:
+        cause = "its JSON is not valid" if data.rstrip().endswith(b"}") else "the document is cut off"
+        raise Trouble(cause) from None
+    if not isinstance(feed.get("items"), list):
+        raise Trouble("JSON, but not a JSON Feed")
+    site = absolute(_text(feed, "home_page_url"), url)
+    title = fields.title_text(_text(feed, "title"), is_html=False)
+    return Channel(title, site, url or site, _author(feed), _text(feed, "language"), ttl=0), feed["items"]
+
+
+def read_item(entry: Any, channel: Channel) -> Item | None:
+    if not isinstance(entry, dict):
+        raise ValueError("not an object")
+    guid = _text(entry, "id")
+    external = absolute(_text(entry, "external_url"), channel.base)
+    link = (
+        absolute(_text(entry, "url"), channel.base)
+        or external
+        or (guid.startswith("http") and absolute(guid, ""))
+        or ""
+    )
+    base = link or channel.site or channel.base
+    markup = _text(entry, "content_html")
+    body = fields.body_html(markup or _text(entry, "content_text") or _text(entry, "summary"), is_html=bool(markup))
+    attachments = [
+        fields.media_of(_text(each, "url"), base, _text(each, "mime_type"))._replace(
+            size=fields.whole_number(each.get("size_in_bytes")),
+            seconds=fields.whole_number(each.get("duration_in_seconds")),
+            enclosed=True,
+        )
+        for each in _list(entry, "attachments")
+        if isinstance(each, dict)
+    ]
+    written = (_text(entry, name) for name in ("date_published", "date_modified"))
+    return fields.finished(
+        Item(
+            guid=guid,
+            link=link,
+            title=fields.title_text(_text(entry, "title"), is_html=False),
+            body=body,
+            base=base,
+            author=_author(entry) or channel.author,
+            published=next(filter(None, (dates.timestamp(date, channel.language) for date in written)), None),
+            tags=tuple(tag for tag in _list(entry, "tags") if isinstance(tag, str)),
+            media=(fields.media_of(_text(entry, "image") or _text(entry, "banner_image"), base, "image"), *attachments),
+        )
+    )
+
+
+def _text(entry: dict[str, Any], name: str) -> str:
+    value = entry.get(name)
+    # JSON can spell half a surrogate pair, which cannot be stored.
+    return str(value).encode(errors="ignore").decode() if type(value) in (str, int, float) else ""
+
+
+def _list(entry: dict[str, Any], name: str) -> list[Any]:
+    value = entry.get(name)
+    return value if isinstance(value, list) else [value]
+
+
+def _author(entry: dict[str, Any]) -> str:
+    people = [*_list(entry, "authors"), entry.get("author")]
+    people = [{"name": person} if isinstance(person, str) else person for person in people]
+    return fields.author_names(_text(person, "name") for person in people if isinstance(person, dict))

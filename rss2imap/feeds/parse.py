@@ -1,0 +1,95 @@
+"""From a feed's bytes to its items."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Container, Iterable
+from functools import partial
+from typing import IO, Any
+
+import webencodings
+from feedparser.encodings import convert_to_utf8
+
+from rss2imap.errors import Trouble
+from rss2imap.feeds import jsonfeed, xmlfeed
+from rss2imap.feeds.split import MAX_ITEMS, split
+from rss2imap.model import Document, Item
+
+_SERVER_DEFAULTS = ("utf-8", "windows-1252")  # what web servers say unasked
+
+
+def parse(
+    body: IO[bytes], content_type: str = "", url: str = "", known: Container[int] = (), fragment: int = 0
+) -> Document:
+    """Entries whose digest is in `known` are not read. Raises Trouble if this is no feed.
+
+    Half an item is left for the next poll to complete. If it is the `fragment` of the last poll too, the rest
+    will never come, and it is taken as it is.
+    """
+    data = as_utf8(body, content_type)
+    if start := re.match(rb"(?:<\?xml[^>]*>)?\s*(?=\{)", data):
+        channel, entries = jsonfeed.load(data[start.end() :], url)
+        if len(entries) > MAX_ITEMS:
+            raise Trouble(f"too many items: the limit is {MAX_ITEMS:,}")
+        keyed = ((json.dumps(entry).encode(), entry) for entry in entries)
+        return _collect(channel, keyed, lambda entry: jsonfeed.read_item(entry, channel), known)
+    pieces = split(data)
+    try:
+        channel = xmlfeed.read_channel(pieces, url)
+    except Trouble:
+        raise
+    except Exception:  # feedparser fails in many ways, and the items may still be good
+        channel = xmlfeed.Channel("", "", url, "", "", 0)
+    half = _digest(pieces.fragment) if pieces.fragment else 0
+    places = [*pieces.items, slice(-len(pieces.fragment), None)] if half and half == fragment else pieces.items
+    chunks = ((chunk := pieces.data[place], chunk) for place in places)
+    document = _collect(channel, chunks, lambda chunk: xmlfeed.read_item(pieces, chunk, channel), known)
+    return document._replace(cut_off=pieces.cut_off, fragment=half)
+
+
+def as_utf8(body: IO[bytes], content_type: str) -> bytes:
+    """Labels mean what they mean to browsers, so Shift_JIS and GB2312 take in their supersets."""
+    served = _encoding(re.search(r"charset=[\"']?([\w:.-]+)", content_type, re.I))
+    declared = _encoding(
+        re.search(r"<\?xml[^>]*encoding\s*=\s*[\"'](?!utf-?16)([^\"']+)", body.read(4096).decode("latin-1"), re.I)
+    )
+    body.seek(0)
+    encoding = served if served and served.name not in _SERVER_DEFAULTS else declared or served
+    if not encoding:
+        return bytes(convert_to_utf8({}, body.read(), {}))
+    text, _ = webencodings.iter_decode(iter(partial(body.read, 1 << 16), b""), encoding, errors="replace")
+    utf8 = bytearray()
+    for block in text:
+        utf8 += block.encode()
+    return bytes(utf8)
+
+
+def _encoding(label: re.Match[str] | None) -> Any:
+    """Tries the label as written and without separators, since "utf_8" and "cp-1251" occur."""
+    return label and (webencodings.lookup(label[1]) or webencodings.lookup(re.sub(r"[-_ ]", "", label[1])))
+
+
+def _digest(entry: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(entry).digest()[:8], signed=True)
+
+
+def _collect(
+    channel: xmlfeed.Channel,
+    entries: Iterable[tuple[bytes, Any]],
+    read: Callable[[Any], Item | None],
+    known: Container[int],
+) -> Document:
+    items: dict[int, Item] = {}
+    unchanged, unreadable = [], 0
+    for raw, entry in entries:
+        digest = _digest(raw)
+        try:
+            if digest in known:
+                unchanged.append(digest)
+            elif item := read(entry):
+                items[digest] = item
+        except Trouble:
+            raise
+        except Exception:  # one bad item must not cost the rest, whatever the parser throws
+            unreadable += 1
+    return Document(channel.title, channel.site, items, tuple(unchanged), channel.ttl, unreadable)

@@ -1,0 +1,68 @@
+"""When each feed is next polled."""
+
+import math
+from collections.abc import Iterable
+
+from rss2imap.config.settings import Polling
+from rss2imap.model import FeedState, Pause
+from rss2imap.text import HOUR, MINUTE
+
+_ARRIVALS_KEPT = 12
+_HOURLY_FEED_INTERVAL = 40 * MINUTE
+_JITTER = 0.1
+_EARLY = 0.02  # cron is never exact, and a feed due a moment after a run would wait for the next
+_CLOCK_SLACK = MINUTE
+_DEFAULT_PAUSE = 10 * MINUTE
+
+
+def next_poll(state: FeedState, polling: Polling, now: float) -> float | None:
+    """None for a feed that is paused or gone."""
+    if polling.paused or state.gone:
+        return None
+    if state.polled is None or _clock_set_back(state.polled, now):
+        return now
+    wait = interval(state, polling)
+    return state.polled + max(wait - min(wait * _EARLY, MINUTE / 2), state.retry_after)
+
+
+def is_held(state: FeedState, now: float) -> bool:
+    return state.polled is not None and _within(state.polled, state.retry_after, now)
+
+
+def pause_end(pause: Pause, now: float, insist: bool = False) -> float:
+    """With `insist`, only a pause whose length the site itself gave counts."""
+    length = pause.retry_after or (0 if insist else _DEFAULT_PAUSE)
+    return pause.since + length if _within(pause.since, length, now) else now
+
+
+def interval(state: FeedState, polling: Polling) -> float:
+    spread = 1 + _JITTER * (2 * state.jitter - 1)
+    if state.failures:
+        first = polling.interval or polling.min_interval
+        return min(first * 2.0 ** min(state.failures - 1, 30), max(first, polling.max_interval)) * spread
+    if polling.interval:
+        return polling.interval
+    # For a given number of requests, delay over all articles is least when the interval grows as the gap's root.
+    wanted = _HOURLY_FEED_INTERVAL * math.sqrt(_typical_gap(state) / HOUR)
+    inside = min(max(wanted, polling.min_interval / (1 - _JITTER)), polling.max_interval / (1 + _JITTER)) * spread
+    return min(max(inside, polling.min_interval, state.ttl, state.fresh_for), polling.max_interval)
+
+
+def with_arrivals(known: tuple[int, ...], dates: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted((*known, *dates), reverse=True)[:_ARRIVALS_KEPT])
+
+
+def _typical_gap(state: FeedState) -> float:
+    """Counted up to the last poll, so it grows in a silence; over few articles too, so it shrinks in a burst."""
+    ages = [max(0, (state.polled or 0) - arrival) for arrival in state.arrivals]
+    if not ages:
+        return 24 * HOUR
+    return min(ages[-1] / len(ages), ages[:3][-1] / len(ages[:3]) * 1.5)
+
+
+def _within(since: float, length: float, now: float) -> bool:
+    return length > 0 and now < since + length and not _clock_set_back(since, now)
+
+
+def _clock_set_back(then: float, now: float) -> bool:
+    return then > now + _CLOCK_SLACK

@@ -1,0 +1,116 @@
+"""Cuts an XML feed into its items, so that each is parsed alone.
+
+Then a broken item costs no other, a known one costs no parsing, and a huge feed is never one tree.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rss2imap.articles.markup import MAX_DEPTH, too_deep
+from rss2imap.errors import Trouble
+
+MAX_ITEMS = 100_000
+MAX_EXPANSION = 1 << 20
+_ATTRIBUTES = rb"""(?:\s(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+|/)?"""
+_ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<((?:\w+:)?(rss|feed|rdf|channel))" + _ATTRIBUTES + rb">", re.I | re.S)
+_CHANNEL = re.compile(rb"<channel" + _ATTRIBUTES + rb"(?<!/)>", re.I)
+_ENTITY = re.compile(rb"""<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')""")
+_REFERENCE = re.compile(rb"&([\w.-]+);")
+_WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|div|h1)\b", re.I)
+
+
+class Pieces(NamedTuple):
+    data: bytes
+    opening: bytes  # the start tags that an item needs around it
+    closing: bytes
+    head: bytes  # the document without its items
+    items: list[slice]
+    cut_off: bool
+    fragment: bytes  # the item that the cut went through
+
+
+def split(data: bytes) -> Pieces:
+    """`data` is UTF-8. Whatever stands before the root element is dropped, the DOCTYPE too."""
+    root = _root(data)
+    if entities := {name: double or single for name, double, single in _ENTITY.findall(data, 0, root.start())}:
+        data = _expand(data[root.start() :], entities)
+        root = _root(data)
+    kind = root[2].lower()
+    items, open_item = _items(data, root.end(), b"entry" if kind == b"feed" else b"item", root[1][: -len(kind)])
+    opening, closing = root[0], b"</" + root[1] + b">"
+    if kind == b"rss":
+        channel = _CHANNEL.search(data, root.end(), items[0].start if items else len(data))
+        opening, closing = opening + (channel[0] if channel else b"<channel>"), b"</channel>" + closing
+    last = items[-1].stop if items else root.end()
+    end = re.compile(rb"</(?:\w+:)?(?:rss|feed|rdf|channel)\s*>", re.I).search(data, open_item or last)
+    if end and open_item:
+        items.append(slice(open_item, end.start()))
+        last = end.start()
+    fragment = data[open_item:] if open_item and not end else b""
+    first = items[0].start if items else last
+    head = data[root.start() : first] + data[last : len(data) - len(fragment)]
+    return Pieces(data, opening, closing, head, items, not end and not root[0].endswith(b"/>"), fragment)
+
+
+def check_nesting(xml: str) -> None:
+    if xml.count("<") > MAX_DEPTH and too_deep(re.sub(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", "", xml, flags=re.S)):
+        raise Trouble(f"its elements are nested too deeply: the limit is {MAX_DEPTH} levels")
+
+
+def _root(data: bytes) -> re.Match[bytes]:
+    root = next((match for match in _ROOT.finditer(data, 0, 1 << 20) if match[1]), None)
+    if root and not re.search(rb"<html\b", data[: root.start()], re.I):
+        return root
+    if root and data[: root.start()].rstrip().endswith(b"?>"):  # a server's error page, then the feed after all
+        return root
+    if _WEB_PAGE.search(data, 0, 4096):
+        raise Trouble('a web page, not a feed; "rss2imap add" finds the feed behind a page')
+    if not data.strip():
+        raise Trouble("the document is empty")
+    raise Trouble("not a feed: neither RSS, Atom nor JSON Feed")
+
+
+def _expand(data: bytes, entities: dict[bytes, bytes]) -> bytes:
+    if any(name in entities for value in entities.values() for name in _REFERENCE.findall(value)):
+        raise Trouble("its XML entities are nested, which is refused because their expansion has no limit")
+    if sum(len(entities.get(match[1], b"")) for match in _REFERENCE.finditer(data)) > MAX_EXPANSION:
+        raise Trouble(f"its XML entities expand too far: the limit is {MAX_EXPANSION >> 20} MiB")
+    return _REFERENCE.sub(lambda match: entities.get(match[1], match[0]), data)
+
+
+def _items(data: bytes, start: int, name: bytes, prefix: bytes) -> tuple[list[slice], int]:
+    """The complete items, and where an unfinished last one starts."""
+    items, opened = [], 0
+    for tag in _tags(data, start, b"(?:" + prefix + b")?" + name):
+        if tag[0].endswith(b"/>"):
+            continue
+        if opened:  # a start tag also ends an item whose end tag is missing
+            items.append(slice(opened, tag.end() if tag[1] else tag.start()))
+            if len(items) > MAX_ITEMS:
+                raise Trouble(f"too many items: the limit is {MAX_ITEMS:,}")
+        opened = 0 if tag[1] else tag.start()
+    return items, opened
+
+
+def _tags(data: bytes, position: int, name: bytes) -> Iterator[re.Match[bytes]]:
+    """The start and end tags of that name that are not inside CDATA or a comment."""
+    pattern = re.compile(rb"<(?:!\[CDATA\[|!--|(/?)" + name + _ATTRIBUTES + rb">)", re.I)
+    boundary = re.compile(rb"</" + name + rb">\s*<" + name + rb"\b", re.I)
+    ends = {b"]]>": 0, b"-->": 0}  # the next of each, remembered so that a missing one is sought only once
+    while match := pattern.search(data, position):
+        position = match.end()
+        if match[1] is not None:
+            yield match
+            continue
+        closer = b"-->" if match[0] == b"<!--" else b"]]>"
+        if 0 <= ends[closer] < position:
+            ends[closer] = data.find(closer, position)
+        if (end := ends[closer]) < 0:
+            continue
+        # If another section opens inside this one and past an item's end, this one was never closed.
+        reopened = data.find(match[0], position, end)
+        if reopened < 0 or not (following := boundary.search(data, position, reopened)):
+            position = end
+        else:
+            position = following.start()

@@ -1,0 +1,173 @@
+"""Sockets that end at a deadline whatever the peer does, and that check an address before connecting to it."""
+
+import ipaddress
+import socket
+import ssl
+import threading
+import time
+from contextlib import suppress
+from functools import cache
+from typing import Any, Self
+
+from requests import PreparedRequest
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from rss2imap.waiting import sleep
+
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_WATCH_INTERVAL = 0.1
+_lock = threading.Lock()
+_tls_lock = threading.Lock()
+_watched: set["Line"] = set()
+
+
+class PrivateAddress(Exception):
+    pass
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        inner = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if ip.is_site_local or (ip.is_reserved and not inner):
+            return False
+        ip = inner or ip
+    return ip.is_global and not ip.is_multicast
+
+
+class Line:
+    """One request's connection. A timeout per read would let a server drip bytes for ever, so a watchdog cuts it."""
+
+    def __init__(self, deadline: float, public_only: bool) -> None:
+        self.deadline, self.public_only = deadline, public_only
+        self.reached_private = False
+        self._handle: socket.socket | None = None
+
+    def __enter__(self) -> Self:
+        with _lock:
+            _watchdog()
+            _watched.add(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with _lock:
+            _watched.discard(self)
+            if self._handle:
+                self._handle.close()
+
+    def time_left(self) -> float:
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+    def cut(self) -> None:
+        if self._handle:
+            with suppress(OSError):
+                self._handle.shutdown(socket.SHUT_RDWR)
+
+    def resolve(self, host: str, port: int) -> list[Any]:
+        try:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
+        except socket.gaierror:
+            found = self._look_up(host, port)
+        allowed = [each for each in found if not self.public_only or is_public(str(each[4][0]))]
+        if not allowed:
+            raise PrivateAddress(host)
+        return allowed
+
+    def _look_up(self, host: str, port: int) -> list[Any]:
+        """The resolver has no timeout, so it runs in a thread that can be left behind."""
+        answers: list[Any] = []
+
+        def ask() -> None:
+            try:
+                answers.append(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+            except OSError as error:
+                answers.append(error)
+
+        thread = threading.Thread(target=ask, daemon=True)
+        thread.start()
+        thread.join(self.time_left())
+        if not answers:
+            raise TimeoutError
+        if isinstance(answers[0], OSError):
+            raise answers[0]
+        return list(answers[0])
+
+    def connect(self, host: str, port: int) -> socket.socket:
+        """Connects to the very address that was checked, so that a second DNS answer cannot slip another in."""
+        addresses = self.resolve(host, port)
+        failure = OSError()
+        for tried, (*_, address) in enumerate(addresses):
+            try:
+                share = self.time_left() / min(2, len(addresses) - tried)  # leave time for the next address
+                connected = socket.create_connection(address[:2], share)
+            except OSError as error:
+                failure = error
+                continue
+            connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connected.settimeout(self.time_left())
+            self.reached_private = not is_public(address[0])
+            self._handle = connected.dup()  # TLS takes over the original
+            return connected
+        raise failure
+
+
+@cache
+def _watchdog() -> None:
+    def watch() -> None:
+        while True:
+            sleep(_WATCH_INTERVAL)
+            with _lock:
+                if not _watched:
+                    _watchdog.cache_clear()
+                    return
+                for line in _watched:
+                    if line.deadline <= time.monotonic():
+                        line.cut()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def tls_context(ca_file: str) -> ssl.SSLContext:
+    """Shared, because loading the certificates costs far more than a request."""
+    with _tls_lock:
+        return _tls_context(ca_file)
+
+
+@cache
+def _tls_context(ca_file: str) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_file or None)
+
+
+class _Plain(HTTPConnection):
+    def __init__(self, *arguments: Any, line: Line, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._line = line
+
+    def _new_conn(self) -> socket.socket:
+        return self._line.connect(self.host, self.port)
+
+
+class _Secure(_Plain, HTTPSConnection):
+    pass
+
+
+class Adapter(HTTPAdapter):
+    """Sends one request over a Line."""
+
+    def __init__(self, line: Line, ca_file: str) -> None:
+        super().__init__(pool_connections=1, pool_maxsize=1)
+        self._line, self._ca_file = line, ca_file
+
+    def get_connection_with_tls_context(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(request, *arguments, **options)
+        pool.ConnectionCls = _Secure if pool.scheme == "https" else _Plain
+        pool.conn_kw["line"] = self._line
+        if pool.scheme == "https":
+            pool.conn_kw["ssl_context"] = tls_context(self._ca_file)
+        return pool
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The shared context verifies. The inherited method would load the bundle again for each connection."""
