@@ -1,0 +1,104 @@
+"""Applies the user's rules to an article."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from rss2imap.articles.markup import visible_text
+from rss2imap.config.grammar import PLACEHOLDER, overlay
+from rss2imap.config.settings import Feed, Match, Rule
+from rss2imap.model import MAIL, Copy, Item, Origin, Route
+from rss2imap.text import one_line
+
+_WHOLE_VALUES = ("category", "feed", "tag")
+_LEVEL_BYTES = 80  # with the others, and in modified UTF-7, it must fit a file name
+
+
+def route(item: Item, date: int, feed: Feed, origin: Origin, rules: Sequence[Rule]) -> Route:
+    """For each action, the first matching rule that sets it wins."""
+    values = cache(lambda field: _values(field, item, origin))
+    actions: dict[str, Any] = {}
+    chosen_by: dict[str, Rule] = {}
+    for rule in rules:
+        if not rule.actions.keys() <= actions.keys() and _matches(rule.match, values):
+            chosen_by = dict.fromkeys(rule.actions, rule) | chosen_by
+            actions = rule.actions | actions
+    drop = actions.get("drop", False)
+    decisive = chosen_by.get("drop" if drop else "folder")
+    # A dropped article goes nowhere, unless the rule that drops it is the one that sends it elsewhere.
+    to = () if drop and chosen_by.get("to") is not decisive else actions.get("to", ())
+    return Route(
+        origin=origin,
+        folder=folder_name(actions.get("folder", feed.folder), origin, date),
+        flags=actions.get("flags", ()),
+        drop=drop,
+        to=tuple(name for name in to if name != MAIL),
+        style=overlay(feed.style, actions),
+        reason=f"rule on line {decisive.line}" if decisive else "no rule: the feed's folder",
+    )
+
+
+def possible_folders(feed: Feed, origin: Origin, rules: Sequence[Rule]) -> Iterator[str]:
+    """Where the feed's articles can go, as far as that is known without them."""
+    for rule in (rule for rule in rules if "folder" in rule.actions):
+        known = Match(tuple(test for test in rule.match.tests if test[0] in ("category", "feed")))
+        if _matches(known, lambda field: _values(field, Item(), origin)):
+            yield folder_name(str(rule.actions["folder"]), origin, None)
+            if known == rule.match:
+                return
+    yield folder_name(feed.folder, origin, None)
+
+
+def folder_name(template: str, origin: Origin, date: int | None) -> str:
+    when = time.gmtime(date or 0)
+    values = {
+        "category": origin.category,
+        "feed": origin.name.replace("/", "-"),  # a feed chooses its title, and must not choose a level
+        "year": f"{when.tm_year}" if date else "{year}",
+        "month": f"{when.tm_mon:02}" if date else "{month}",
+    }
+    levels = map(_level, PLACEHOLDER.sub(lambda match: values[match[1]], template).split("/"))
+    return "/".join(filter(None, levels)) or "Feeds"
+
+
+def _level(name: str) -> str:
+    name = one_line(re.sub(r'[\\*%"]', " ", name)).lstrip(".~ ")
+    return name.encode()[:_LEVEL_BYTES].decode(errors="ignore").rstrip(". ")
+
+
+def may_touch(copy: Copy, route: Route) -> bool:
+    """Mail that the user deleted or moved is left alone. Mail found outside its own folder may have been moved."""
+    return not copy.gone and (not copy.adopted or copy.folder == route.folder)
+
+
+def reads_text(match: Match) -> bool:
+    return "text" in dict(match.tests) or any(map(reads_text, match.unless))
+
+
+def _values(field: str, item: Item, origin: Origin) -> Sequence[str]:
+    match field:
+        case "category":
+            levels = [level.strip() for level in origin.category.split("/")]
+            return ["/".join(levels[: depth + 1]) for depth in range(len(levels))]
+        case "feed":
+            return [origin.name, origin.address, origin.key]
+        case "tag":
+            return item.tags
+        case "text":
+            return [f"{item.title} {visible_text(item.body)}"]
+    return [getattr(item, field)]
+
+
+def _matches(match: Match, values: Callable[[str], Sequence[str]]) -> bool:
+    return all(
+        any(_holds(pattern, value, field in _WHOLE_VALUES) for value in values(field) for pattern in patterns)
+        for field, patterns in match.tests
+    ) and not any(_matches(other, values) for other in match.unless)
+
+
+def _holds(pattern: str | re.Pattern[str], value: str, whole: bool) -> bool:
+    if isinstance(pattern, str):
+        return pattern == value.casefold() if whole else pattern in value.casefold()
+    return bool(pattern.search(value))

@@ -1,0 +1,75 @@
+import pytest
+
+from rss2imap.articles.rules import route
+from rss2imap.config.load import parse
+from rss2imap.model import Item
+
+ITEM = Item(
+    title="Tides & Times",
+    link="https://a.example/sea/1",
+    author="The Desk",
+    body='<p class="hidden">High <b>water</b></p>',
+    tags=("Sea Life", "CVE"),
+)
+MARCH_2021 = 1614849300
+
+
+def routed(rules, feed="category: News/Local"):
+    text = f"maildir: m\nfeeds: [{{url: 'https://a.example/feed', {feed}}}]\nrules: {rules}\n"
+    config = parse(text + "outputs: {hook: {type: webhook, url: 'https://a.example'}}", "/rules.yaml", {})
+    return route(ITEM, MARCH_2021, config.feeds[0], config.feeds[0].origin("Almanac"), config.rules)
+
+
+@pytest.mark.parametrize(
+    ("match", "holds"),
+    [
+        ("category: news", True),
+        ("category: NEWS/local", True),
+        ("category: New", False),
+        ("category: Local", False),
+        ("category: /local$/", True),
+        ("feed: almanac", True),
+        ("feed: 'https://a.example/feed'", True),
+        ("feed: Alma", False),
+        ("tag: [other, cve]", True),
+        ("tag: Sea", False),
+        ("title: tides &", True),
+        ("title: /^times/", False),
+        ("author: desk", True),
+        ("link: a.example/sea", True),
+        ("text: high water", True),
+        ("text: hidden", False),
+        ("title: tides, tag: other", False),
+        ("not: {tag: cve}", False),
+        ("title: tides, not: {tag: cve, author: nobody}", True),
+        ("not: [{author: nobody}, {tag: cve}]", False),
+        ("", True),
+    ],
+)
+def test_matching(match, holds):
+    assert routed(f"[{{match: {{{match}}}, drop: true}}]").drop is holds
+
+
+def test_each_action_goes_to_the_first_rule_that_sets_it():
+    found = routed(
+        "[{match: {}, drop: no, images: none}, {match: {}, drop: yes, folder: A}, {match: {}, folder: B, flags: Seen}]"
+    )
+    assert (found.drop, found.folder, found.flags, found.style.images) == (False, "A", ("\\Seen",), "none")
+
+
+@pytest.mark.parametrize(
+    ("feed", "folder"),
+    [
+        ("category: News/Local", "Feeds/News/Local"),
+        ("name: x", "Feeds"),
+        ("folder: '/{category}/{Feed}/{year}-{month}/'", "Almanac/2021-03"),
+        ("folder: '{feed}', name: '{year}/x'", "{year}-x"),
+    ],
+)
+def test_folder_templates(feed, folder):
+    assert routed("[]", feed).folder == folder
+
+
+def test_a_dropped_article_goes_to_an_output_only_by_the_same_rule():
+    assert routed("[{match: {}, drop: true}, {match: {}, to: hook}]").to == ()
+    assert routed("[{match: {}, drop: true, to: hook}]").to == ("hook",)
