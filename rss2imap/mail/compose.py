@@ -1,0 +1,104 @@
+"""Builds the bytes of a mail. It fetches nothing: pictures and attachments are handed in."""
+
+import base64
+import binascii
+import html
+import io
+import re
+from collections.abc import Mapping, Sequence
+from email.generator import BytesGenerator
+from email.message import Message
+from email.policy import compat32
+from typing import IO, NamedTuple
+from urllib.parse import unquote
+
+from rss2imap.articles.fingerprint import digest
+from rss2imap.mail import layout
+from rss2imap.mail.clean import INLINE_PICTURE
+from rss2imap.mail.headers import DOMAIN
+from rss2imap.text import one_line
+
+# Headers arrive folded; the newer policies would fold them again, and lose spaces in doing so.
+_POLICY = compat32.clone(linesep="\r\n", max_line_length=None)
+_PICTURE = re.compile(r'<img src="([^"]*)"')
+
+
+class Download(NamedTuple):
+    content_type: str
+    content: IO[bytes]
+    size: int
+
+
+def remote_pictures(page: layout.Page) -> list[str]:
+    return list(dict.fromkeys(html.unescape(source) for source in _PICTURE.findall(page.body) if source[:4] == "http"))
+
+
+def compose(
+    headers: Mapping[str, str],
+    page: layout.Page,
+    stylesheet: str = "",
+    pictures: Mapping[str, Download] = {},
+    attachments: Mapping[str, Download] = {},
+) -> bytes:
+    related: dict[str, Message] = {}
+
+    def embed(tag: re.Match[str]) -> str:
+        source = html.unescape(tag[1])
+        if not (picture := pictures.get(source) or _inline(source)):
+            return tag[0]
+        name = f"{digest(source)[:16]}@{DOMAIN}"
+        related[name] = _file(picture, "inline", source)
+        related[name]["Content-ID"] = f"<{name}>"
+        return f'<img src="cid:{name}"'
+
+    rich = _text("html", layout.as_html(page._replace(body=_PICTURE.sub(embed, page.body)), stylesheet))
+    if related:
+        rich = _multipart("related", [rich, *related.values()], '; type="text/html"')
+    body = _multipart("alternative", [_text("plain", layout.as_text(page)), rich])
+    if attachments:
+        body = _multipart("mixed", [body, *(_file(file, "attachment", url) for url, file in attachments.items())])
+    mail = Message()
+    for name, value in (*headers.items(), ("MIME-Version", "1.0"), *body.items()):
+        if value:
+            mail[name] = value
+    mail.set_payload(body.get_payload())
+    output = io.BytesIO()
+    BytesGenerator(output, mangle_from_=False, policy=_POLICY).flatten(mail)
+    return output.getvalue()
+
+
+def _inline(source: str) -> Download | None:
+    """Many clients do not show data: pictures, but all show attached ones."""
+    try:
+        found = INLINE_PICTURE.fullmatch(source)
+        return found and Download(found[1], io.BytesIO(content := base64.b64decode(found[2])), len(content))
+    except binascii.Error:
+        return None
+
+
+def _text(subtype: str, text: str) -> Message:
+    part = Message()
+    part["Content-Type"] = f"text/{subtype}; charset=utf-8"
+    part["Content-Transfer-Encoding"] = "quoted-printable"
+    part.set_payload(binascii.b2a_qp(text.replace("\r", "").encode(errors="replace")).decode())
+    return part
+
+
+def _file(download: Download, disposition: str, address: str) -> Message:
+    part = Message()
+    part["Content-Type"] = download.content_type
+    part["Content-Transfer-Encoding"] = "base64"
+    written = "" if address.startswith("data:") else unquote(address.partition("?")[0].rpartition("/")[2])
+    name = re.sub(r"[^\w.+-]+", "_", one_line(written))[-60:].lstrip("._")
+    part.add_header("Content-Disposition", disposition, filename=name or download.content_type.replace("/", "."))
+    download.content.seek(0)
+    part.set_payload(base64.encodebytes(download.content.read()).decode())
+    return part
+
+
+def _multipart(subtype: str, parts: Sequence[Message], parameters: str = "") -> Message:
+    whole = Message()
+    # Neither quoted-printable nor base64 can hold "=_", so this boundary needs no search.
+    whole["Content-Type"] = f'multipart/{subtype}; boundary="=_{subtype}"{parameters}'
+    whole.set_payload(list(parts))
+    return whole

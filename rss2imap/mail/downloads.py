@@ -1,0 +1,70 @@
+"""Fetches the pictures and enclosures that a mail carries. Whatever fails or is too large stays a link."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rss2imap.config.settings import Feed
+from rss2imap.errors import Trouble
+from rss2imap.mail.compose import Download
+from rss2imap.net import client
+
+MAX_PICTURES = 50
+MAX_ATTACHMENTS = 10
+MAX_PICTURE_BYTES = 5 << 20
+MAX_MAIL_BYTES = 18 << 20  # in base64, just under the 25 MB that many servers take
+_SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8",
+    "image/webp": rb"RIFF....WEBP",
+    "image/avif": rb"....ftypavif",
+}
+
+
+class Request(NamedTuple):
+    url: str
+    is_picture: bool
+    feed: Feed
+
+
+def requests_for(pictures: Sequence[str], enclosures: Sequence[str], feed: Feed) -> list[Request]:
+    files = [Request(url, False, feed) for url in enclosures if url not in pictures]
+    return [Request(url, True, feed) for url in pictures[:MAX_PICTURES]] + files[:MAX_ATTACHMENTS]
+
+
+def download(request: Request) -> Download | None:
+    if not request.is_picture:
+        return _get(request.url, request.feed, MAX_MAIL_BYTES, "*/*")
+    if not (picture := _get(request.url, request.feed, MAX_PICTURE_BYTES, "image/png, image/jpeg, image/*;q=0.8")):
+        return None
+    # Servers mislabel pictures, and send error pages with status 200.
+    start = picture.content.read(16)
+    kind = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.S)), None)
+    return picture._replace(content_type=kind) if kind else None
+
+
+def that_fit(results: Iterable[tuple[Request, Download | None]]) -> tuple[dict[str, Download], dict[str, Download]]:
+    """The pictures and the attachments for one mail, by address."""
+    pictures: dict[str, Download] = {}
+    attachments: dict[str, Download] = {}
+    room = MAX_MAIL_BYTES
+    for request, result in results:
+        if result and result.size <= room:
+            (pictures if request.is_picture else attachments)[request.url] = result
+            room -= result.size
+    return pictures, attachments
+
+
+def _get(url: str, feed: Feed, limit: int, accept: str) -> Download | None:
+    try:
+        response = client.get(url, feed.http, feed.url, limit, {"Accept": accept})
+    except Trouble:
+        return None
+    # Text and containers would be opened by the mail client as part of the mail.
+    kind = re.match(r"(?:image|audio|video|application)/[\w.+-]{1,80}", response.headers.get("Content-Type", ""), re.A)
+    size = response.body.seek(0, io.SEEK_END)
+    response.body.seek(0)
+    usable = response.status == 200 and size
+    return Download(kind[0].lower() if kind else "application/octet-stream", response.body, size) if usable else None

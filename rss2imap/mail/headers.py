@@ -1,0 +1,162 @@
+"""Writes the headers of our mail, and reads them back from a mailbox."""
+
+import hashlib
+import re
+from email.errors import HeaderParseError
+from email.header import Header, decode_header, make_header
+from email.parser import BytesHeaderParser
+from email.utils import formatdate, mktime_tz, parsedate_tz, quote
+from urllib.parse import quote as percent_encoded
+from urllib.parse import unquote
+
+from rss2imap.articles.fingerprint import digest, guid_key
+from rss2imap.articles.links import as_ascii, link_key, without_trackers
+from rss2imap.articles.markup import headline
+from rss2imap.config.grammar import PLACEHOLDER
+from rss2imap.model import Article, Bulletin, Fingerprint, FoundMail, Origin, Route
+from rss2imap.text import one_line, shorten
+
+DOMAIN = "rss2imap.invalid"
+READ_BACK = ("Message-ID", "Subject", "Date", "X-Article-Guid", "X-Article-Link", "X-Article-Hash", "X-Article-Feed")
+_ARTICLE_ID = re.compile(rf"<([0-9a-f]{{24}})\.([0-9]{{1,9}})@{re.escape(DOMAIN)}>")
+_SAFE_WORDS = re.compile(r"(?:[!-~]{1,68}(?: |\Z))*+")
+_SENDER_ADDRESS = re.compile(r"(.*?)\s*<([\w.+-]+@[\w.-]+)>|([\w.+-]+@[\w.-]+)", re.ASCII)
+_LONGEST_RUN = 900
+
+
+def message_id(key: str, revision: int) -> str:
+    return f"<{key}.{revision}@{DOMAIN}>"
+
+
+def revisions_up_to(latest: str) -> list[str]:
+    """The Message-IDs that an article's mail may have had, back to twenty edits ago."""
+    found = _ARTICLE_ID.fullmatch(latest)
+    assert found
+    return [message_id(found[1], revision) for revision in range(int(found[2]) + 1)[-21:]]
+
+
+def bulletin_id(bulletin: Bulletin) -> str:
+    return f"<{bulletin.kind}.{_bulletin_key(bulletin)}@{DOMAIN}>"
+
+
+def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[str, str]:
+    item, origin, style = article.item, route.origin, route.style
+    values = {"title": headline(item), "feed": origin.name, "author": item.author, "category": origin.category}
+    own_id = message_id(article.key, article.revision)
+    earlier = [
+        each for each in dict.fromkeys((article.parent if style.thread else "", reply_to)) if each not in ("", own_id)
+    ]
+    link = without_trackers(item.link)
+    return {
+        "Date": formatdate(article.date, usegmt=False).replace("-0000", "+0000"),
+        "From": _sender(style.sender, values, origin),
+        "Subject": _text(_filled(style.subject, values) or values["title"], "Subject"),
+        "Message-ID": own_id,
+        "In-Reply-To": "".join(earlier[-1:]),
+        "References": "\n ".join(earlier),
+        "List-Id": _named(origin.name, f"{_slug(origin)}.{DOMAIN}"),
+        "Archived-At": link and f"<{_address(link)}>",
+        "Content-Base": _address(link),
+        "X-Article-Id": article.key,
+        "X-Article-Guid": _folded(percent_encoded(item.guid, safe="/:=&?~#+!$,;'@()*[]")),
+        "X-Article-Link": _address(link),
+        "X-Article-Hash": article.hash,
+        "X-Article-Feed": _address(origin.address),
+        "X-Article-Category": _text(origin.category, "X-Article-Category"),
+        "X-Article-Story": article.story,
+    }
+
+
+def bulletin_headers(bulletin: Bulletin) -> dict[str, str]:
+    return {
+        "Date": formatdate(bulletin.date, usegmt=False).replace("-0000", "+0000"),
+        "From": _named("rss2imap", f"{bulletin.kind}@{DOMAIN}"),
+        "Subject": _text(bulletin.title, "Subject"),
+        "Message-ID": bulletin_id(bulletin),
+        "List-Id": f"<{bulletin.kind}.{DOMAIN}>",
+        "X-Article-Id": _bulletin_key(bulletin),
+        "X-Article-Hash": digest(bulletin.title, bulletin.text),
+        "X-Article-Feed": f"rss2imap:{bulletin.kind}",
+    }
+
+
+def read_back(raw: bytes, handle: str, flags: tuple[str, ...]) -> FoundMail | None:
+    """None for mail that is not ours. `key` is empty for a bulletin."""
+    headers = BytesHeaderParser().parsebytes(raw)
+
+    def value(name: str) -> str:
+        return "".join(str(headers.get(name, "")).split())
+
+    if not value("Message-ID").endswith(f"@{DOMAIN}>"):
+        return None
+    article = _ARTICLE_ID.fullmatch(value("Message-ID"))
+    guid, link = unquote(value("X-Article-Guid")), value("X-Article-Link")
+    try:
+        title = one_line(str(make_header(decode_header(str(headers.get("Subject", ""))))))
+        date = mktime_tz(parts) if (parts := parsedate_tz(str(headers.get("Date", "")))) else None
+    except (HeaderParseError, LookupError, ValueError, OverflowError):
+        title, date = "", None
+    return FoundMail(
+        handle=handle,
+        flags=flags,
+        message_id=value("Message-ID"),
+        key=article[1] if article else "",
+        revision=int(article[2]) if article else 0,
+        feed=value("X-Article-Feed"),
+        fingerprint=Fingerprint(guid_key(guid), link_key(link), value("X-Article-Hash"), title, date),
+        guid=guid,
+        link=link,
+    )
+
+
+def feed_header(address: str) -> str:
+    """A feed's address as `read_back` gives it."""
+    return "".join(_address(address).split())
+
+
+def _bulletin_key(bulletin: Bulletin) -> str:
+    return digest(bulletin.key)[:24]
+
+
+def _filled(template: str, values: dict[str, str]) -> str:
+    return one_line(PLACEHOLDER.sub(lambda match: values[match[1]], template))
+
+
+def _sender(template: str, values: dict[str, str], origin: Origin) -> str:
+    # The address is taken from the template before it is filled, so that a feed cannot choose it.
+    given = _SENDER_ADDRESS.fullmatch(template)
+    address = (given[2] or given[3]) if given else f"{_slug(origin)}@{DOMAIN}"
+    name = _filled((given[1] or "") if given else template, values).strip('"')
+    author, feed = shorten(values["author"], 50), shorten(origin.name, 50)
+    return _named(name or (f"{author} ({feed})" if author and author != feed else feed), address)
+
+
+def _slug(origin: Origin) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", origin.address.lower().partition("://")[2].partition("/")[0])[-3:])
+    return f"{words[-30:].strip('-') or 'feed'}-{hashlib.sha256(origin.address.encode()).hexdigest()[:8]}"
+
+
+def _named(name: str, address: str) -> str:
+    name = shorten(one_line(name), 120)
+    phrase = (
+        f'"{quote(name)}"' if name.isascii() and "=?" not in name else Header(name, "utf-8", 76, "List-Id").encode()
+    )
+    return f"{phrase} <{address}>" if len(phrase) + len(address) < 66 else f"{phrase}\n <{address}>"
+
+
+def _text(text: str, name: str) -> str:
+    """Text that looks like an encoded word is encoded too, or a reader would decode it."""
+    text = one_line(text)
+    if "=?" in text or not _SAFE_WORDS.fullmatch(text):
+        return Header(text, "utf-8", 76, name).encode()
+    return "\n ".join(re.findall(r"\S.{0,67}(?= |$)", text))
+
+
+def _address(address: str) -> str:
+    return _folded(as_ascii(address))
+
+
+def _folded(token: str) -> str:
+    """Broken only where it would pass the line limit; readers drop the white space (RFC 5064)."""
+    token = token.replace("=?", "=%3F")
+    return "\n ".join(token[start : start + _LONGEST_RUN] for start in range(0, len(token), _LONGEST_RUN))

@@ -1,0 +1,136 @@
+"""Cleaned HTML as plain text, with links as numbered references."""
+
+import re
+from functools import cache
+from html.parser import HTMLParser
+
+WIDTH = 72
+_PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "table", "figure", "dl", "hr"})
+_LINES = frozenset({"div", "li", "tr", "dt", "dd", "figcaption", "caption", "summary", "details", "ul", "ol"})
+_MARKS = {"em": "_", "i": "_", "strong": "*", "b": "*", "code": "`", "del": "~", "s": "~"}
+_MAX_INDENT = 10  # levels
+_BREAK = "\0"
+
+
+def plain_text(cleaned: str) -> str:
+    writer = _Writer()
+    writer.feed(cleaned)
+    writer.close()
+    return writer.result()
+
+
+def wrap(text: str, width: int = WIDTH) -> list[str]:
+    """A long word, such as an address, is never broken."""
+    return _line_pattern(width).findall(text)
+
+
+@cache
+def _line_pattern(width: int) -> re.Pattern[str]:
+    return re.compile(rf"\S.{{0,{width - 1}}}(?= |$)|\S+")
+
+
+class _Writer(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[str] = []
+        self._words: list[str] = []
+        self._indents: list[str] = []
+        self._bullet = ""
+        self._counters: list[int | None] = []  # one for each open list; None if it is not numbered
+        self._references: dict[str, int] = {}
+        self._link: tuple[str, int] | None = None  # its address, and where its words start
+        self._preformatted = 0
+        self._gap: str | None = None  # the indent of a blank line that is due
+
+    def result(self) -> str:
+        self._flush()
+        notes = [f"[{number}] {address}" for address, number in self._references.items()]
+        return "\n".join(self._lines + [""] * bool(notes) + notes)
+
+    def handle_data(self, data: str) -> None:
+        self._words.append(data)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._boundary(tag)
+        if tag == "a":
+            self._link = (dict(attrs).get("href") or "", len(self._words))
+        elif tag == "img":
+            self._picture(dict(attrs))
+        elif tag == "br":
+            self._words.append("\n" if self._preformatted else _BREAK)
+        elif tag in ("ul", "ol"):
+            start = dict(attrs).get("start") or ""
+            self._counters.append(None if tag == "ul" else int(start[:9]) if start.isdecimal() else 1)
+        elif tag == "li":
+            number = self._counters[-1] if self._counters else None
+            self._bullet = "- " if number is None else f"{number}. "
+            self._indents.append(" " * len(self._bullet))
+            if number is not None:
+                self._counters[-1] = number + 1
+        elif tag in ("blockquote", "dd", "pre"):
+            self._indents.append("> " if tag == "blockquote" else "    ")
+            self._preformatted += tag == "pre"
+        elif tag == "hr":
+            self._words.append("* * *")
+            self._boundary(tag)
+        elif tag in ("td", "th") and "".join(self._words).strip():
+            self._words.append(" | ")
+        elif tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
+            self._words.append("#" * max(2, int(tag[1])) + " ")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._boundary(tag)
+        if tag == "a" and self._link:
+            address, start = self._link
+            label = "".join(self._words[start:]).strip()
+            if address and label.rstrip("/") != address.removeprefix("mailto:").rstrip("/"):
+                self._words.append(self._reference(address))
+            self._link = None
+        elif tag in ("ul", "ol") and self._counters:
+            self._counters.pop()
+        elif tag in ("li", "blockquote", "dd", "pre") and self._indents:
+            self._indents.pop()
+            self._preformatted -= tag == "pre"
+            self._bullet = ""
+            if self._gap is not None:
+                self._gap = self._indent()
+
+    def _boundary(self, tag: str) -> None:
+        """What the start and the end of an element have in common."""
+        if tag in _MARKS and not self._preformatted:
+            self._words.append(_MARKS[tag])
+        elif tag in _PARAGRAPHS or tag in _LINES:
+            self._flush()
+            outer_list = tag in ("ul", "ol") and not any(indent.isspace() for indent in self._indents)
+            if (tag in _PARAGRAPHS or outer_list or (tag == "div" and not self._indents)) and self._gap is None:
+                self._gap = self._indent()
+
+    def _picture(self, attributes: dict[str, str | None]) -> None:
+        source, alt = attributes.get("src") or "", attributes.get("alt")
+        self._words.append(f"[Picture: {alt}]" if alt else "[Picture]")
+        if source.startswith("http"):
+            self._words.append(self._reference(source))
+
+    def _reference(self, address: str) -> str:
+        return f"[{self._references.setdefault(address, len(self._references) + 1)}]"
+
+    def _indent(self) -> str:
+        return "".join(self._indents[:_MAX_INDENT])
+
+    def _flush(self) -> None:
+        text, indent = "".join(self._words), self._indent()
+        self._words.clear()
+        if not text.strip(f" \t\r\n\xa0{_BREAK}*_`~"):
+            text = text if text == "* * *" else ""
+        if not text:
+            return
+        if self._preformatted:
+            lines = text.strip("\r\n").expandtabs(4).splitlines()
+        else:
+            parts = (" ".join(part.split()) for part in text.strip(f" \n{_BREAK}").split(_BREAK))
+            lines = [line for part in parts for line in wrap(part, max(30, WIDTH - len(indent))) or [""]]
+        if self._gap is not None and self._lines:
+            self._lines.append(self._gap.rstrip())
+        first = indent[: -len(self._bullet)] + self._bullet if self._bullet else indent
+        self._lines += [((indent if row else first) + line).rstrip() for row, line in enumerate(lines)]
+        self._bullet, self._gap = "", None

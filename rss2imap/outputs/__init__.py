@@ -1,0 +1,1 @@
+"""The places that things are delivered to."""

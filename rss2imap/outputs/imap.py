@@ -1,0 +1,185 @@
+"""A mailbox on an IMAP server. Mail is always found by Message-ID, so no stored UID can go stale."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+
+from rss2imap.config.settings import Imap
+from rss2imap.errors import Trouble
+from rss2imap.mail.headers import READ_BACK, read_back
+from rss2imap.model import FoundMail, Letter
+from rss2imap.net.causes import cause_of
+from rss2imap.outputs.imap_login import log_in, server_words
+from rss2imap.outputs.mailbox import FolderTrouble, Refusal
+
+_FULL = re.compile(r"OVERQUOTA|UNAVAILABLE|INUSE|SERVERBUG|quota|disk space|mailbox (is )?full|try again", re.I)
+_TOO_LARGE = re.compile(r"TOOBIG|too (large|big|long)|size.*(larger|exceed|limit)|exceed.*size", re.I)
+_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(READ_BACK).upper()})]"
+_IDS_PER_SEARCH, _MOST_SEARCHED, _UIDS_PER_COMMAND = 10, 100, 500
+
+
+class ImapMailbox:
+    settling_time = 2.0
+
+    def __init__(self, account: Imap, directory: str) -> None:
+        self._account = account
+        self._client = log_in(account, directory)
+        self._broken = False
+        with self._talking(Trouble, "cannot list the folders"):
+            capabilities = [name.decode(errors="replace") for name in self._client.capabilities()]
+            listed = self._client.list_folders()
+            personal = self._client.namespace().personal if "NAMESPACE" in capabilities else None
+        self._names = {str(name) for flags, _, name in listed if b"\\noselect" not in map(bytes.lower, flags)}
+        self._prefix: str = personal[0][0] if personal else ""
+        self._delimiter: str = personal[0][1] if personal else (listed[0][1] or b"").decode() if listed else "/"
+        # Without LITERAL+, each mail costs a round trip anyway, and imapclient takes a refusal for a lost connection.
+        self._batches = {"MULTIAPPEND", "LITERAL+"} <= set(capabilities)
+        self._uidplus = "UIDPLUS" in capabilities
+        limits = (re.fullmatch(r"APPENDLIMIT=([0-9]+)", name) for name in capabilities)
+        self._size_limit = min((int(limit[1]) for limit in limits if limit), default=float("inf"))
+
+    def folders(self) -> list[str]:
+        separator = self._delimiter or "/"
+        return sorted(name.removeprefix(self._prefix).replace(separator, "/") for name in self._names)
+
+    def native_name(self, folder: str) -> str:
+        levels = folder.split("/")
+        if levels[0].upper() == "INBOX":
+            levels[0] = "INBOX"
+        if not self._delimiter:  # a server with no hierarchy
+            return "-".join(levels)
+        name = self._delimiter.join(level.replace(self._delimiter, "_") for level in levels)
+        return name if (name + self._delimiter).startswith(self._prefix) else f"{self._prefix}{name}"
+
+    def prepare(self, folder: str) -> None:
+        name = self.native_name(folder)
+        with self._talking(FolderTrouble, f"cannot create the folder {folder}"):
+            if name not in self._names:
+                try:
+                    self._client.create_folder(name)
+                except IMAPClientAbortError:
+                    raise
+                except IMAPClientError:
+                    # Some servers ignore letter case, and have it already.
+                    if name.casefold() not in map(str.casefold, self._names):
+                        raise
+                self._names.add(name)
+        with suppress(FolderTrouble), self._talking(FolderTrouble, "cannot subscribe"):
+            self._client.subscribe_folder(name)
+
+    def append(self, folder: str, letters: Sequence[Letter]) -> list[Refusal | None]:
+        name = self.native_name(folder)
+        if name not in self._names:
+            self.prepare(folder)
+        with self._talking(Trouble, "cannot append"):
+            fit = all(len(letter.raw) <= self._size_limit for letter in letters)
+            # A refused batch stores nothing, and does not say which mail was at fault.
+            if self._batches and fit and not (refusal := self._append_batch(name, letters)):
+                return [None] * len(letters)
+            if self._batches and fit and len(letters) == 1:
+                return [refusal]
+            outcomes: list[Refusal | None] = []
+            no_room: tuple[float, Refusal | None] = (float("inf"), None)
+            for letter in letters:
+                outcomes.append(no_room[1] if len(letter.raw) >= no_room[0] else self._append_one(name, letter))
+                if outcomes[-1] and outcomes[-1].kind == "full":
+                    no_room = (min(len(letter.raw), no_room[0]), outcomes[-1])
+            return outcomes
+
+    def find(self, folder: str, message_ids: Collection[str] | None = None) -> Iterator[FoundMail]:
+        with self._talking(FolderTrouble, f"cannot search the folder {folder}"):
+            if (validity := self._select(folder, writable=False)) is None:
+                return
+            uids = self._search(message_ids)
+            for start in range(0, len(uids), _UIDS_PER_COMMAND):
+                fetched = self._client.fetch(uids[start : start + _UIDS_PER_COMMAND], ["FLAGS", _HEADERS])
+                for uid, data in fetched.items():
+                    raw = next((value for key, value in data.items() if key.startswith(b"BODY[")), None) or b""
+                    flags = (flag.decode() if isinstance(flag, bytes) else str(flag) for flag in data.get(b"FLAGS", ()))
+                    mail = read_back(raw, f"{validity} {uid}", tuple(flag for flag in flags if flag != "\\Recent"))
+                    if mail and (message_ids is None or mail.message_id in message_ids):
+                        yield mail
+
+    def remove(self, folder: str, mails: Sequence[FoundMail]) -> None:
+        with self._talking(FolderTrouble, f"cannot remove mail from {folder}"):
+            validity = self._select(folder, writable=True) if mails else None
+            # A UID means another mail once the folder has been replaced.
+            uids = [int(uid) for era, uid in (mail.handle.split() for mail in mails) if era == validity]
+            for start in range(0, len(uids), _UIDS_PER_COMMAND):
+                self._client.delete_messages(uids[start : start + _UIDS_PER_COMMAND], silent=True)
+                if self._uidplus:  # a plain EXPUNGE would also take mail that the user has marked
+                    self._client.uid_expunge(uids[start : start + _UIDS_PER_COMMAND])
+
+    def close(self) -> None:
+        with suppress(OSError, IMAPClientError):
+            self._client.shutdown() if self._broken else self._client.logout()
+
+    @contextmanager
+    def _talking(self, refused: type[Trouble], doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, IMAPClientAbortError) as error:
+            self._broken = True
+            cause = cause_of(error, self._account.timeout) if isinstance(error, OSError) else server_words(error)
+            raise Trouble(f"lost the connection to {self._account.host} ({cause})") from None
+        except IMAPClientError as error:
+            raise refused(f"{doing}: {server_words(error)}") from None
+        except KeyboardInterrupt:
+            self._broken = True  # a LOGOUT now could become the end of a half-sent mail
+            raise
+
+    def _select(self, folder: str, writable: bool) -> str | None:
+        """The folder's UIDVALIDITY, or None if there is no such folder."""
+        name = self.native_name(folder)
+        try:
+            return str(self._client.select_folder(name, readonly=not writable).get(b"UIDVALIDITY"))
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:
+            if name in self._names:
+                raise
+            return None
+
+    def _search(self, message_ids: Collection[str] | None) -> list[int]:
+        if message_ids is None or len(message_ids) > _MOST_SEARCHED:
+            return list(self._client.search(["ALL"]))
+        wanted, uids = list(message_ids), []
+        for start in range(0, len(wanted), _IDS_PER_SEARCH):
+            group = wanted[start : start + _IDS_PER_SEARCH]
+            uids += self._client.search(
+                "OR " * (len(group) - 1) + " ".join(f'HEADER Message-ID "{each}"' for each in group)
+            )
+        return uids
+
+    def _append_batch(self, name: str, letters: Sequence[Letter]) -> Refusal | None:
+        batch = [{"msg": letter.raw, "flags": letter.flags, "date": _moment(letter)} for letter in letters]
+        try:
+            status, reply = self._client.multiappend(name, batch)
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError as error:
+            return _refusal(error)
+        return None if status == "OK" else _refusal(reply[0])
+
+    def _append_one(self, name: str, letter: Letter) -> Refusal | None:
+        if len(letter.raw) > self._size_limit:
+            return Refusal("size", f"larger than the server's limit of {self._size_limit} bytes")
+        try:
+            self._client.append(name, letter.raw, letter.flags, _moment(letter))
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError as error:
+            return _refusal(error)
+        return None
+
+
+def _moment(letter: Letter) -> datetime:
+    return datetime.fromtimestamp(letter.date, UTC)
+
+
+def _refusal(reply: object) -> Refusal:
+    words = re.sub(r" \([\d.+ ]+ secs\)", "", server_words(reply)).removeprefix("append failed: ")
+    return Refusal("size" if _TOO_LARGE.search(words) else "full" if _FULL.search(words) else "other", words)

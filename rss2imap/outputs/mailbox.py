@@ -1,0 +1,51 @@
+"""What IMAP and Maildir have in common."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from rss2imap.config.settings import Config
+from rss2imap.errors import Trouble
+from rss2imap.model import FoundMail, Letter
+
+
+class FolderTrouble(Trouble):
+    """One folder cannot be used; the others may be fine. Any other Trouble from a mailbox stops all mail."""
+
+
+class Refusal(NamedTuple):
+    """The mail was certainly not stored."""
+
+    kind: Literal["full", "size", "other"]
+    message: str
+
+
+class Mailbox(Protocol):
+    """Folders are named with "/" between levels, whatever the mailbox itself uses."""
+
+    settling_time: float  # how long after a sender's death its mail may still appear
+
+    def folders(self) -> list[str]: ...
+
+    def native_name(self, folder: str) -> str: ...
+
+    def prepare(self, folder: str) -> None:
+        """Creates the folder if need be, and subscribes to it."""
+
+    def append(self, folder: str, letters: Sequence[Letter]) -> list[Refusal | None]: ...
+
+    def find(self, folder: str, message_ids: Collection[str] | None = None) -> Iterator[FoundMail]:
+        """Our mail with those ids, or all of it. A missing folder has none."""
+
+    def remove(self, folder: str, mails: Sequence[FoundMail]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def open_mailbox(config: Config) -> Mailbox:
+    if config.imap:
+        from rss2imap.outputs.imap import ImapMailbox
+
+        return ImapMailbox(config.imap, config.directory)
+    from rss2imap.outputs.maildir import Maildir
+
+    return Maildir(config.maildir)
