@@ -1,0 +1,5 @@
+import sys
+
+from rss2imap.cli import main
+
+sys.exit(main())

@@ -1,0 +1,42 @@
+"""The command line: arguments, and what each command prints."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from rss2imap.cli.arguments import parser
+from rss2imap.cli.terminal import complain
+from rss2imap.config.load import config_path
+from rss2imap.errors import Trouble
+
+
+class Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    arguments.config = config_path(arguments.config, os.environ)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # cron's locale may not hold a feed's script
+    signal.signal(signal.SIGTERM, _terminate)
+    module, function = arguments.handler.split(".")
+    try:
+        status: int = getattr(import_module(f"rss2imap.cli.{module}"), function)(arguments)
+        sys.stdout.flush()
+        return status
+    except Trouble as trouble:
+        complain(str(trouble))
+        return trouble.exit_status
+    except KeyboardInterrupt as interrupt:
+        return 128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE

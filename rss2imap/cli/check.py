@@ -1,0 +1,43 @@
+"""The check command."""
+
+from argparse import Namespace
+from contextlib import closing
+
+from rss2imap.articles.rules import possible_folders
+from rss2imap.cli.terminal import home_relative, say, say_table
+from rss2imap.config.load import load
+from rss2imap.config.settings import Config
+from rss2imap.errors import Trouble
+from rss2imap.outputs.mailbox import open_mailbox
+from rss2imap.store.database import open_store
+from rss2imap.text import count, redact
+
+
+def check(arguments: Namespace) -> int:
+    config = load(arguments.config)
+    with open_store(config.database, "read") as store:
+        titles = {key: state.title for key, state in store.feeds.states().items()}
+    try:
+        rows = _folders(config, titles)
+    except Trouble as trouble:
+        raise Trouble(redact(str(trouble), config.secrets)) from None
+    if not arguments.quiet:
+        contents = f"{count(len(config.feeds), 'feed')}, {count(len(config.rules), 'rule')}"
+        say(f"{home_relative(arguments.config)} is valid: {contents}.")
+        say(f"Logged in to {config.imap.host} as {config.imap.user}." if config.imap else f"Maildir: {config.maildir}")
+        say_table(rows)
+    return 0
+
+
+def _folders(config: Config, titles: dict[str, str]) -> list[tuple[str, ...]]:
+    folders = {
+        folder
+        for feed in config.feeds
+        for folder in possible_folders(feed, feed.origin(titles.get(feed.key, "")), config.rules)
+    }
+    with closing(open_mailbox(config)) as mailbox:
+        existing = set(map(mailbox.native_name, mailbox.folders()))
+        return [
+            (f"  {name}", "exists" if mailbox.native_name(name) in existing else "made when needed")
+            for name in sorted(folders)
+        ]

@@ -1,0 +1,75 @@
+"""Tells the user how a pass is going."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from typing import Any
+
+from rss2imap.cli.terminal import complain, say
+from rss2imap.model import Item, Origin, Route, Verdict
+from rss2imap.steps.context import Counted, Observer
+from rss2imap.text import count, shorten
+
+
+class Reporter(Observer):
+    def __init__(self, arguments: Namespace, dry_run: bool = False) -> None:
+        self._quiet, self._verbose, self._dry_run = arguments.quiet, arguments.verbose, dry_run
+        self._shows_progress = not (self._quiet or self._verbose or dry_run) and sys.stderr.isatty()
+        self._bar: Any = None
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if not self._shows_progress or (self._bar and self._bar.desc != stage):
+            return
+        if not self._bar:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=stage, total=total, initial=done, leave=False, bar_format="{desc} |{bar}| {n}/{total}"
+            )
+        self._bar.update(done - self._bar.n)
+        if done >= total:
+            self.close()
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.close()
+            self._bar = None
+
+    def decided(self, origin: Origin, item: Item, verdict: Verdict, route: Route | None) -> None:
+        if not (self._verbose or (self._dry_run and (route or verdict.status == "edited"))):
+            return
+        from rss2imap.articles.markup import headline
+
+        say(f"{verdict.status}: {shorten(headline(item), 100)}  [{origin.name}; {verdict.reason}]")
+        if route:
+            say(f"  -> {', '.join(['dropped' if route.drop else route.folder, *route.to])}  [{route.reason}]")
+
+    def warning(self, text: str) -> None:
+        if not self._quiet:
+            self.problem(f"warning: {text}")
+
+    def problem(self, text: str) -> None:
+        if self._bar:
+            self._bar.clear()
+        complain(text)
+
+    def summary(self, text: str) -> None:
+        self.close()
+        if not self._quiet:
+            say(text)
+            sys.stdout.flush()
+
+
+def run_summary(tally: Counter[Counted], waiting: int, delivers: bool) -> str:
+    if not (tally or waiting):
+        return "Nothing is due."
+    failed = f" ({tally['failed']} failed)" if tally["failed"] else ""
+    optional = {
+        "edited": tally["edited"],
+        "dropped": tally["dropped"],
+        "marked as seen": tally["skipped"],
+        "found in the mailbox": tally["adopted"],
+    }
+    parts = [count(tally["new"], "new article"), *(f"{number:,} {what}" for what, number in optional.items() if number)]
+    sent = f"; {tally['delivered']:,} delivered" + (f", {waiting:,} waiting" if waiting else "")
+    return f"{count(tally['polled'], 'feed')} polled{failed}: {', '.join(parts)}{sent if delivers else ''}."

@@ -1,0 +1,55 @@
+"""The show command."""
+
+import re
+import sys
+from argparse import Namespace
+
+from rss2imap.articles.markup import headline
+from rss2imap.cli.terminal import iso_time, say, say_table
+from rss2imap.config.load import load
+from rss2imap.errors import UsageError
+from rss2imap.mail.clean import clean
+from rss2imap.mail.plain import plain_text
+from rss2imap.store.database import open_store
+
+_HEADER_BYTES = 1 << 18
+
+
+def show(arguments: Namespace) -> int:
+    config = load(arguments.config, strict=False)
+    key = re.search(r"\b[0-9a-f]{24}\b", (_id_on_standard_input() if arguments.id == "-" else arguments.id).lower())
+    with open_store(config.database, "read") as store:
+        if not key or not (id_ := store.articles.id_by_mail(key[0])):
+            raise UsageError("no stored article has that id; give the Message-ID or X-Article-Id of an article's mail")
+        article, copies = store.articles.get(id_), store.articles.copies(id_)
+        feeds, waiting = store.identities.feeds_of(id_), store.outbox.folders_of(id_)
+    item, addresses = article.item, {feed.key: feed.address for feed in config.feeds}
+    rows = [
+        ("Title", headline(item)),
+        ("Link", item.link),
+        ("Author", item.author),
+        ("Tags", ", ".join(item.tags)),
+        ("Date", iso_time(article.date)),
+        ("First seen", iso_time(article.first_seen)),
+        *(("Feed", addresses.get(feed, "(no longer configured)")) for feed in feeds),
+        ("Id", f"{article.key}, revision {article.revision}"),
+        ("Guid", item.guid),
+        ("Hash", article.hash),
+        ("Identity", article.reason),
+        ("Story", article.story),
+        *(("Mail", f"{copy.folder}  {copy.message_id}") for copy in copies.values()),
+        *(("Waiting", folder) for folder in waiting),
+    ]
+    say_table([(f"{name}:", value) for name, value in rows if value])
+    say()
+    say(
+        "(Its text is no longer stored.)" if article.pruned else plain_text(clean(article.page or item.body, item.base))
+    )
+    return 0
+
+
+def _id_on_standard_input() -> str:
+    from email.parser import BytesHeaderParser
+
+    headers = BytesHeaderParser().parsebytes(sys.stdin.buffer.read(_HEADER_BYTES).removeprefix(b"\xef\xbb\xbf"))
+    return str(headers.get("X-Article-Id") or headers.get("Message-ID", ""))

@@ -1,0 +1,83 @@
+"""The status command."""
+
+import time
+from argparse import Namespace
+from typing import Any
+
+from rss2imap.cli.terminal import iso_time, say, say_json, say_table
+from rss2imap.config.load import load
+from rss2imap.config.settings import Feed
+from rss2imap.feeds.health import is_broken
+from rss2imap.model import MAIL, FeedState
+from rss2imap.steps.due import timetable
+from rss2imap.store.database import open_store
+from rss2imap.store.outbox import Backlog
+from rss2imap.text import count, shorten, span
+
+_TROUBLE_FIRST = ("gone", "broken", "failing", "new", "ok", "paused")
+
+
+def status(arguments: Namespace) -> int:
+    config, now = load(arguments.config, strict=False), time.time()
+    with open_store(config.database, "read") as store:
+        feeds = [(_health(feed, state), feed, state, due) for feed, state, due in timetable(config, store, now)]
+        backlog = store.outbox.backlog(now)
+    feeds.sort(key=lambda row: _TROUBLE_FIRST.index(row[0]))
+    attention = any(row[0] in ("gone", "broken") for row in feeds) or any(each.error for each in backlog)
+    if arguments.json:
+        waiting = [_waiting_json(each) for each in backlog]
+        say_json({"needs_attention": attention, "feeds": [_feed_json(*row) for row in feeds], "waiting": waiting})
+    elif attention or not arguments.quiet:
+        rows = [("FEED", "HEALTH", "LAST ARTICLE", "NEXT POLL", ""), *(_feed_row(*row, now) for row in feeds)]
+        say_table(rows) if feeds else say('There are no feeds yet; add one with "rss2imap add".')
+        say()
+        say("\n".join(map(_waiting_line, backlog)) or "No mail is waiting.")
+    return int(attention)
+
+
+def _health(feed: Feed, state: FeedState) -> str:
+    if feed.polling.paused:
+        return "paused"
+    if state.error:
+        return "gone" if state.gone else "broken" if is_broken(state) else "failing"
+    return "new" if state.polled is None else "ok"
+
+
+def _feed_row(health: str, feed: Feed, state: FeedState, due: float | None, now: float) -> tuple[str, ...]:
+    return (
+        shorten(feed.name or state.title or feed.address, 45),
+        health,
+        f"{span(max(1, now - state.arrivals[0]))} ago" if state.arrivals else "-",
+        "-" if due is None else "now" if due <= now else f"in {span(due - now)}",
+        state.error,
+    )
+
+
+def _feed_json(health: str, feed: Feed, state: FeedState, due: float | None) -> dict[str, Any]:
+    return {
+        "name": feed.origin(state.title).name,
+        "url": feed.address,
+        "category": feed.category,
+        "health": health,
+        "error": state.error or None,
+        "failing_since": iso_time(state.failing_since),
+        "last_poll": iso_time(state.polled),
+        "last_article": iso_time(max(state.arrivals, default=None)),
+        "next_poll": iso_time(due),
+    }
+
+
+def _waiting_json(backlog: Backlog) -> dict[str, Any]:
+    return {
+        "output": backlog.output,
+        "folder": backlog.folder or None,
+        "count": backlog.waiting,
+        "error": backlog.error or None,
+    }
+
+
+def _waiting_line(backlog: Backlog) -> str:
+    amount = count(backlog.waiting, "mail" if backlog.output == MAIL else "message")
+    line = f"{amount} waiting for {backlog.folder or backlog.output}"
+    example = f' ("{shorten(backlog.title, 60)}")' if backlog.waiting == 1 and backlog.title else ""
+    return line + example + (f": {backlog.error}" if backlog.error else "")

@@ -1,0 +1,47 @@
+"""Printing. Text from a feed passes through here, so that it cannot steer the terminal."""
+
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Sequence
+from typing import TextIO
+
+from rss2imap.text import printable
+
+_REORDERING = re.compile("[\r\u202a-\u202e\u2066-\u2069]")
+
+
+def say(text: str = "", file: TextIO | None = None) -> None:
+    print(_REORDERING.sub("", printable(text)), file=file)
+
+
+def complain(text: str) -> None:
+    say(f"rss2imap: {text}", sys.stderr)
+
+
+def say_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, indent=2))
+
+
+def iso_time(seconds: float | None) -> str | None:
+    import time
+
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def home_relative(path: str) -> str:
+    home = os.path.expanduser("~")
+    return "~" + path.removeprefix(home) if path.startswith(home + os.sep) else path
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)

@@ -1,0 +1,52 @@
+"""Holds the one connection to the mailbox, which is opened only when there is something to do."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+from rss2imap.errors import Trouble
+from rss2imap.model import MAIL
+from rss2imap.outputs.mailbox import Mailbox, open_mailbox
+from rss2imap.steps.context import Context
+
+if TYPE_CHECKING:
+    from rss2imap.steps.post import Post
+
+
+class Courier:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._mailbox: Mailbox | None = None
+        self._post: Post | None = None
+        self._failure = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._mailbox:
+            self._mailbox.close()
+        if self._failure:
+            store, now = self._context.store, self._context.clock()
+            with store.transaction():
+                store.outbox.note_error(MAIL, self._failure, now)
+
+    def deliver(self) -> None:
+        if not self._failure and self._context.store.outbox.is_due(MAIL, self._context.clock()):
+            self.with_mailbox(self._deliver)
+
+    def with_mailbox(self, work: Callable[[Mailbox], None]) -> None:
+        """After one failure the mailbox is left alone for the rest of the pass: it may still be storing a mail."""
+        if self._failure:
+            return
+        try:
+            self._mailbox = self._mailbox or open_mailbox(self._context.config)
+            work(self._mailbox)
+        except Trouble as error:
+            self._failure = self._context.safe(error)
+            self._context.undelivered(f"{error}; the mail waits")
+
+    def _deliver(self, mailbox: Mailbox) -> None:
+        from rss2imap.steps.post import Post
+
+        self._post = self._post or Post(self._context, mailbox)
+        self._post.deliver()

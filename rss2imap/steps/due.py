@@ -1,0 +1,55 @@
+"""Which feeds to poll, and when to wake next."""
+
+from collections.abc import Iterator
+
+from rss2imap.config.settings import Config, Feed
+from rss2imap.feeds import schedule
+from rss2imap.model import FeedState
+from rss2imap.store.database import Store
+from rss2imap.text import HOUR, MINUTE
+
+_RETRY_MAIL = 5 * MINUTE
+
+
+def timetable(
+    config: Config, store: Store, now: float, insist: bool = False
+) -> Iterator[tuple[Feed, FeedState, float | None]]:
+    """Each feed with its state and its next poll. With `insist`, only what a server asked for makes it wait."""
+    states = store.feeds.states()
+    paused = {
+        site: end
+        for site, pause in store.feeds.pauses().items()
+        if (end := schedule.pause_end(pause, now, insist)) > now
+    }
+    for feed in config.feeds:
+        state = states.get(feed.key) or FeedState(feed.key)
+        due = schedule.next_poll(state, feed.polling, now)
+        if due is not None and insist and not schedule.is_held(state, now):
+            due = now
+        if due is not None and paused:
+            from rss2imap.articles.links import site_of
+
+            due = max(due, paused.get(site_of(feed.url), due))
+        yield feed, state, due
+
+
+def named_feeds(config: Config, store: Store, names: tuple[str, ...]) -> list[tuple[Feed, FeedState]]:
+    states = store.feeds.states()
+    titles = {key: state.title for key, state in states.items()}
+    feeds = {feed.key: feed for name in names for feed in config.feeds_named(name, titles)}
+    return [(feed, states.get(key) or FeedState(key)) for key, feed in feeds.items()]
+
+
+def feeds_due(config: Config, store: Store, now: float, insist: bool) -> list[tuple[Feed, FeedState]]:
+    return [
+        (feed, state) for feed, state, due in timetable(config, store, now, insist) if due is not None and due <= now
+    ]
+
+
+def next_wake(config: Config, store: Store, now: float) -> float:
+    times = [due for _, _, due in timetable(config, store, now)] + [store.reports.next_bundle(), now + HOUR]
+    if (retry := store.outbox.next_due()) is not None:
+        times.append(retry if retry > now else now + _RETRY_MAIL)
+    if config.stories.digest:
+        times.append((store.mark("digest") or now) + config.stories.digest.every)
+    return min(time for time in times if time is not None)

@@ -1,0 +1,79 @@
+"""Polls feeds, and stores what each brings in one transaction."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from rss2imap.config.settings import Feed
+from rss2imap.errors import Trouble
+from rss2imap.feeds import health, schedule
+from rss2imap.feeds.fetch import fetch
+from rss2imap.feeds.pool import Pool, site_of_feed
+from rss2imap.model import MAIL, Document, FeedState, Pause, Poll
+from rss2imap.steps.context import Context
+from rss2imap.steps.intake import Intake
+from rss2imap.text import count
+
+STATUS_FOLDER = "Feeds/Status"
+
+
+def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: Intake) -> Iterator[None]:
+    """Yields whenever no fetched feed is waiting, so that the caller can use the time."""
+    config = context.config
+    with context.store.transaction():
+        states = {feed.key: state._replace(id=state.id or context.store.feeds.id_of(feed.key)) for feed, state in due}
+
+    def fetch_one(feed: Feed) -> Poll:
+        return fetch(feed, states[feed.key], config.directory, context.clock())
+
+    with Pool([feed for feed, _ in due], fetch_one, config.site_connections) as pool:
+        for done, (feed, poll) in enumerate(pool, 1):
+            if poll:
+                _take(context, feed, states[feed.key], poll, intake)
+            context.observer.progress("Fetching", done, len(due))
+            if not pool.has_result():
+                yield
+
+
+def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: Intake) -> None:
+    store, now = context.store, context.clock()
+    listing = store.feeds.listing(before.id) if poll.body else {}
+    document, error = _read(poll, before, listing)
+    poll = poll._replace(error=context.safe(error))
+    state = health.after_poll(before, poll, now, random.random())
+    if document:
+        # The first title stays, since folders and rules may be named after it.
+        state = state._replace(title=state.title or document.title[:200], ttl=document.ttl, fragment=document.fragment)
+    origin = feed.origin(state.title)
+    reading = document and intake.identify(feed, state, document, listing, first=before.succeeded is None)
+    notice = health.notice(state, origin, now)
+    with store.transaction():
+        if reading:
+            state = state._replace(arrivals=schedule.with_arrivals(state.arrivals, intake.store(reading, now)))
+        if notice:
+            store.outbox.add_bulletin(notice, MAIL, STATUS_FOLDER)
+            state = state._replace(noticed=not state.noticed)
+        if poll.status == 429:
+            store.feeds.pause(site_of_feed(feed), Pause(now, poll.retry_after))
+        store.feeds.save(state)
+
+    name = feed.address if origin.name in feed.address else f"{origin.name} ({feed.address})"
+    context.tally["polled"] += 1
+    if poll.error:
+        context.tally["failed"] += 1
+        (context.observer.problem if notice else context.observer.warning)(f"{name}: {poll.error}")
+    if document and document.unreadable:
+        context.observer.warning(f"{name}: {count(document.unreadable, 'item')} could not be read")
+
+
+def _read(poll: Poll, state: FeedState, listing: dict[int, int]) -> tuple[Document | None, str]:
+    """A cut-off document is a failure, but its whole items are still good."""
+    if not poll.body:
+        return None, poll.error
+    from rss2imap.feeds.parse import parse
+
+    try:
+        with poll.body:
+            document = parse(poll.body, poll.content_type, poll.url, listing, state.fragment)
+    except Trouble as error:
+        return None, str(error)
+    return document, "the document is cut off" if document.cut_off else ""

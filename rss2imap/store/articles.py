@@ -1,0 +1,101 @@
+"""Stored articles, and where their mail is."""
+
+from collections.abc import Iterator
+
+import apsw
+
+from rss2imap.model import Article, Copy, Item
+from rss2imap.store import records
+
+_COPY = "folder, message_id, hash, sent, edits, adopted, gone"
+
+
+class Articles:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._sql = connection.execute
+
+    def get(self, id_: int) -> Article:
+        query = """
+            SELECT key, revision, hash, date, first_seen, reason, item, body, page, story, parent
+            FROM articles LEFT JOIN bodies ON article = id WHERE id = ?"""
+        key, revision, hash_, date, first_seen, reason, item, body, *rest = self._sql(query, (id_,)).get
+        item = records.load_item(item, body or "")
+        return Article(id_, key, revision, hash_, date, first_seen, reason, item, body is None, *rest)
+
+    def id_of(self, key: str) -> int | None:
+        id_: int | None = self._sql("SELECT id FROM articles WHERE key = ?", (key,)).get
+        return id_
+
+    def id_by_mail(self, key: str) -> int | None:
+        """Mail adopted from an earlier database can carry another key than its article now has."""
+        query = "SELECT article FROM copies WHERE instr(message_id, ?) = 1 LIMIT 1"
+        return self.id_of(key) or self._sql(query, (f"<{key}.",)).get
+
+    def add(self, article: Article, handled: bool) -> int:
+        id_ = self._sql(
+            "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (*article[1:7], handled, _without_body(article.item), article.story, article.parent),
+        ).get
+        if not article.pruned:
+            self._sql("INSERT INTO bodies VALUES (?, ?, ?, NULL)", (id_, article.first_seen, article.item.body))
+        return int(id_)
+
+    def revise(self, id_: int, item: Item, content_hash: str, reason: str, now: float) -> None:
+        self._sql(
+            "UPDATE articles SET revision = revision + 1, hash = ?, reason = ? WHERE id = ?",
+            (content_hash, reason, id_),
+        )
+        self.set_item(id_, item, now)
+
+    def set_item(self, id_: int, item: Item, now: float) -> None:
+        self._sql("UPDATE articles SET item = ? WHERE id = ?", (_without_body(item), id_))
+        self._sql(
+            "INSERT INTO bodies VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET stored = ?2, body = ?3",
+            (id_, now, item.body),
+        )
+
+    def lacks_body(self, id_: int, content_hash: str) -> bool:
+        query = "SELECT 1 FROM articles LEFT JOIN bodies ON article = id WHERE id = ? AND hash = ? AND article IS NULL"
+        return bool(self._sql(query, (id_, content_hash)).get)
+
+    def set_page(self, id_: int, page: str) -> None:
+        self._sql("UPDATE bodies SET page = ? WHERE article = ?", (page, id_))
+
+    def raise_revision(self, id_: int, least: int) -> None:
+        self._sql("UPDATE articles SET revision = max(revision, ?) WHERE id = ?", (least, id_))
+
+    def mark_handled(self, id_: int) -> bool:
+        """Whether it was not handled before."""
+        return bool(self._sql("UPDATE articles SET handled = 1 WHERE id = ? AND NOT handled RETURNING 1", (id_,)).get)
+
+    def prune_bodies(self, stored_before: float) -> None:
+        self._sql(
+            """DELETE FROM bodies WHERE stored < ? AND article NOT IN
+               (SELECT article FROM outbox WHERE article IS NOT NULL UNION SELECT article FROM bundled)""",
+            (stored_before,),
+        )
+
+    def copies(self, id_: int) -> dict[str, Copy]:
+        return {row[0]: Copy(*row) for row in self._sql(f"SELECT {_COPY} FROM copies WHERE article = ?", (id_,))}
+
+    def live_copies(self, feed: int, sent_before: float) -> Iterator[tuple[int, Copy]]:
+        query = f"""
+            SELECT article, {_COPY} FROM copies
+            WHERE article IN (SELECT article FROM identities WHERE feed = ?) AND sent < ? AND NOT gone"""
+        return ((article, Copy(*rest)) for article, *rest in self._sql(query, (feed, sent_before)))
+
+    def save_copy(self, id_: int, copy: Copy) -> None:
+        self._sql("REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (id_, *copy))
+
+    def forget_copy(self, id_: int, folder: str) -> None:
+        self._sql("DELETE FROM copies WHERE article = ? AND folder = ?", (id_, folder))
+
+    def folder_is_known(self, folder: str) -> bool:
+        return bool(self._sql("SELECT 1 FROM folders WHERE name = ?", (folder,)).get)
+
+    def set_folder_known(self, folder: str, known: bool) -> None:
+        self._sql("REPLACE INTO folders VALUES (?)" if known else "DELETE FROM folders WHERE name = ?", (folder,))
+
+
+def _without_body(item: Item) -> str:
+    return records.dump(item._replace(body=""))

@@ -1,0 +1,135 @@
+"""Opens the database, brings it up to date, and holds its transactions."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Literal
+
+import apsw
+
+from rss2imap.errors import Trouble, UsageError
+from rss2imap.store.articles import Articles
+from rss2imap.store.feeds import Feeds
+from rss2imap.store.identities import Identities
+from rss2imap.store.outbox import Outbox
+from rss2imap.store.reports import Reports
+from rss2imap.store.schema import APPLICATION_ID, MIGRATIONS
+
+_ALWAYS_VERIFIED = 8 << 20  # a larger file is verified once a day
+
+
+class Busy(Trouble):
+    """Another process is at work on this database."""
+
+
+class Store:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._connection = connection
+        self.feeds = Feeds(connection)
+        self.articles = Articles(connection)
+        self.identities = Identities(connection)
+        self.outbox = Outbox(connection, self.articles)
+        self.reports = Reports(connection)
+        self.seconds_writing = 0.0
+
+    @contextmanager
+    def transaction(self, durable: bool = False) -> Iterator[None]:
+        """A power cut can undo the latest transactions, but never a `durable` one or any before it."""
+        started = time.perf_counter()
+        if durable:
+            self._connection.pragma("synchronous", "FULL")
+        try:
+            with self._connection:
+                yield
+        finally:
+            if durable:
+                self._connection.pragma("synchronous", "NORMAL")
+            self.seconds_writing += time.perf_counter() - started
+
+    def mark(self, name: str) -> float | None:
+        value: float | None = self._connection.execute("SELECT value FROM marks WHERE name = ?", (name,)).get
+        return value
+
+    def set_mark(self, name: str, value: float) -> None:
+        self._connection.execute("REPLACE INTO marks VALUES (?, ?)", (name, value))
+
+    def verify(self) -> None:
+        if self._connection.execute("PRAGMA quick_check(1)").get != "ok":
+            raise apsw.CorruptError
+
+
+@contextmanager
+def open_store(path: str, mode: Literal["write", "read", "scratch"]) -> Iterator[Store]:
+    """Only "write" takes the lock and changes the file; "scratch" gives a copy to change and throw away."""
+    try:
+        if mode == "write":
+            with _locked(path), closing(apsw.Connection(path)) as connection:
+                yield _prepared(connection, path)
+        elif not os.path.exists(path):
+            with closing(apsw.Connection("")) as connection:
+                yield _prepared(connection, path)
+        else:
+            with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)) as connection:
+                connection.set_busy_timeout(10_000)
+                if mode == "read" and _version(connection, path) == len(MIGRATIONS):
+                    yield Store(connection)
+                    return
+                with closing(apsw.Connection("")) as scratch:
+                    with scratch.backup("main", connection, "main") as backup:
+                        backup.step()
+                    yield _prepared(scratch, path)
+    except (apsw.CorruptError, apsw.NotADBError):
+        raise UsageError(
+            f'the database {path} is damaged; restore it from a backup, or move it away and run "rss2imap rebuild"'
+        ) from None
+    except (apsw.FullError, apsw.IOError) as error:
+        raise Trouble(f"cannot write the database {path} ({error}); if the disk is full, make room") from None
+    except (apsw.CantOpenError, apsw.ReadOnlyError, apsw.BusyError) as error:
+        raise Trouble(f"cannot use the database {path} ({error}); check who owns it and what has it open") from None
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[None]:
+    """The kernel drops the lock with the process, so a killed run leaves none behind."""
+    try:
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        lock = os.open(os.path.realpath(path) + ".lock", os.O_CREAT | os.O_RDWR, 0o600)
+        if not os.path.exists(path):
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))  # SQLite would make it readable to all
+    except OSError as error:
+        raise Trouble(f'cannot write {path}: {error.strerror}; set "database" to a place that you can write') from None
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Busy("another rss2imap is at work; try again when it has finished") from None
+        yield
+    finally:
+        os.close(lock)
+
+
+def _version(connection: apsw.Connection, path: str) -> int:
+    version = int(connection.pragma("user_version"))
+    if connection.pragma("application_id") != APPLICATION_ID and connection.execute("SELECT 1 FROM sqlite_schema").get:
+        raise UsageError(f'{path} is not an rss2imap database; set "database" to another file')
+    if version > len(MIGRATIONS):
+        raise UsageError(f"the database {path} was written by a newer rss2imap; upgrade this one to use it")
+    return version
+
+
+def _prepared(connection: apsw.Connection, path: str) -> Store:
+    connection.set_busy_timeout(10_000)
+    connection.transaction_mode = "IMMEDIATE"
+    connection.pragma("cache_size", -1000)
+    version, store = _version(connection, path), Store(connection)
+    if version and os.path.getsize(path) <= _ALWAYS_VERIFIED:
+        store.verify()
+    connection.pragma("journal_mode", "WAL")
+    connection.pragma("synchronous", "NORMAL")
+    connection.pragma("foreign_keys", "ON")
+    for number, migration in enumerate(MIGRATIONS[version:], version + 1):
+        with store.transaction():
+            connection.execute(f"{migration}; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}")
+    return store

@@ -1,0 +1,56 @@
+"""Each feed's state between polls."""
+
+import struct
+from collections.abc import Iterable
+
+import apsw
+
+from rss2imap.model import FeedState, Pause
+from rss2imap.store import records
+
+_ENTRY = struct.Struct(">qq")
+
+
+class Feeds:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._sql = connection.execute
+        self._many = connection.executemany
+
+    def states(self) -> dict[str, FeedState]:
+        rows = self._sql("SELECT id, key, state FROM feeds")
+        return {key: FeedState(**records.fields_of(state) | {"key": key, "id": id_}) for id_, key, state in rows}
+
+    def id_of(self, key: str) -> int:
+        """Adds the feed if it is not known."""
+        self._sql("INSERT OR IGNORE INTO feeds (key) VALUES (?)", (key,))
+        return int(self._sql("SELECT id FROM feeds WHERE key = ?", (key,)).get)
+
+    def save(self, state: FeedState) -> None:
+        self._sql("UPDATE feeds SET state = ? WHERE key = ?", (records.dump(state._replace(key="", id=0)), state.key))
+
+    def listing(self, feed: int) -> dict[int, int]:
+        return dict(_ENTRY.iter_unpack(self._sql("SELECT entries FROM listings WHERE feed = ?", (feed,)).get or b""))
+
+    def save_listing(self, feed: int, listing: dict[int, int]) -> None:
+        self._sql("REPLACE INTO listings VALUES (?, ?)", (feed, b"".join(_ENTRY.pack(*e) for e in listing.items())))
+
+    def pauses(self) -> dict[str, Pause]:
+        return {site: Pause(*rest) for site, *rest in self._sql("SELECT site, since, retry_after FROM pauses")}
+
+    def pause(self, site: str, pause: Pause) -> None:
+        self._sql("REPLACE INTO pauses VALUES (?, ?, ?)", (site, *pause))
+
+    def forget_pauses(self, ended_before: float) -> None:
+        self._sql("DELETE FROM pauses WHERE since + retry_after < ?", (ended_before,))
+
+    def add_imported(self, feed: int, keys: Iterable[str]) -> None:
+        self._many("INSERT OR IGNORE INTO imported VALUES (?, ?)", ((feed, key) for key in keys))
+
+    def has_imported(self, feed: int) -> bool:
+        return bool(self._sql("SELECT 1 FROM imported WHERE feed = ? LIMIT 1", (feed,)).get)
+
+    def take_imported(self, feed: int, keys: Iterable[str]) -> bool:
+        """Whether any of the keys was imported. Each vouches for one article only, since keys get reused."""
+        return bool(
+            list(self._many("DELETE FROM imported WHERE feed = ? AND key = ? RETURNING 1", ((feed, k) for k in keys)))
+        )

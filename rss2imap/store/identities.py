@@ -1,0 +1,88 @@
+"""What articles are recognised by."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import apsw
+
+from rss2imap.model import Fingerprint, Known
+
+_COLUMNS = "guid, link, hash, title, published, media, words, sketch"
+_ROWS_PER_KEY = 20  # a key on more rows than this identifies nothing anyway
+_RECENT_ROWS = 100
+_VERSIONS_KEPT = 20
+
+
+class Identities:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._sql = connection.execute
+        self._many = connection.executemany
+
+    def by_id(self, ids: Iterable[int]) -> dict[int, Known]:
+        query = f"SELECT id, article, {_COLUMNS} FROM identities WHERE id IN (SELECT value FROM json_each(?))"
+        return {
+            id_: Known(article, Fingerprint(*rest))
+            for id_, article, *rest in self._sql(query, (json.dumps(list(ids)),))
+        }
+
+    def candidates(self, feed: int, items: Sequence[Fingerprint]) -> list[Known]:
+        """Newest first: all that share a key with an item, and the feed's latest, for items that have no key."""
+        select = f"SELECT id, feed, article, {_COLUMNS} FROM identities"
+        rows = list(self._sql(f"{select} WHERE feed = ? ORDER BY id DESC LIMIT {_RECENT_ROWS}", (feed,)))
+        if len(rows) == _RECENT_ROWS:
+            for column in ("guid", "link"):
+                keys = {getattr(item, column) for item in items} - {""}
+                query = f"{select} WHERE feed = ? AND {column} = ? ORDER BY id DESC LIMIT {_ROWS_PER_KEY}"
+                rows += self._many(query, ((feed, key) for key in keys))
+        rows += self._many(
+            f"{select} INDEXED BY identities_by_hash WHERE hash = ? AND (feed = ? OR link = ?)",
+            {(item.hash, feed, item.link or None) for item in items},
+        )
+        newest_first = sorted({row[0]: row for row in rows}.values(), reverse=True)
+        return [Known(article, Fingerprint(*rest), owner == feed) for _, owner, article, *rest in newest_first]
+
+    def record(self, article: int, feed: int, found: Fingerprint) -> int:
+        query = f"""
+            INSERT INTO identities (article, feed, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET ({_COLUMNS}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+            RETURNING id"""
+        return int(self._sql(query, (article, feed, *found)).get)
+
+    def add_missing(self, article: int, feed: int, versions: Iterable[Fingerprint]) -> None:
+        query = f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._many(query, ((article, feed, *found) for found in versions))
+
+    def has_version(self, article: int, content_hash: str) -> bool:
+        return bool(self._sql("SELECT 1 FROM identities WHERE article = ? AND hash = ?", (article, content_hash)).get)
+
+    def most_words(self, article: int) -> int:
+        return int(self._sql("SELECT max(words) FROM identities WHERE article = ?", (article,)).get or 0)
+
+    def forget_old_versions(self, article: int, feed: int) -> None:
+        self._sql(
+            "DELETE FROM identities WHERE id IN "
+            "(SELECT id FROM identities WHERE article = ? AND feed = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            (article, feed, _VERSIONS_KEPT),
+        )
+
+    def feeds_with(self, hashes: Iterable[str]) -> list[tuple[int, str, int]]:
+        """The id and key of each feed that has any of these contents, with how many it has; most first."""
+        query = """
+            SELECT feed, (SELECT key FROM feeds WHERE id = feed), count(DISTINCT hash) AS shared
+            FROM identities INDEXED BY identities_by_hash
+            WHERE hash IN (SELECT value FROM json_each(?)) GROUP BY feed ORDER BY shared DESC"""
+        return list(self._sql(query, (json.dumps(list(hashes)),)))
+
+    def inherit(self, feed: int, predecessor: int) -> None:
+        self._sql(
+            f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) "
+            f"SELECT article, ?, {_COLUMNS} FROM identities WHERE feed = ? ORDER BY id",
+            (feed, predecessor),
+        )
+
+    def articles_of(self, feed: int) -> list[int]:
+        return [row[0] for row in self._sql("SELECT DISTINCT article FROM identities WHERE feed = ?", (feed,))]
+
+    def feeds_of(self, article: int) -> list[str]:
+        query = "SELECT key FROM feeds JOIN identities i ON feed = feeds.id WHERE article = ? ORDER BY i.id"
+        return list(dict.fromkeys(row[0] for row in self._sql(query, (article,))))

@@ -1,0 +1,46 @@
+"""Records as JSON columns. Fields go by name, so one can be added without a migration."""
+
+import json
+from typing import Any
+
+from rss2imap.model import Bulletin, Item, Media, Origin, Route, Source, Style, Topic
+
+
+def as_plain(value: Any, whole: bool = True) -> Any:
+    """Nested records as dicts and lists; unless `whole`, without the fields that are empty by default and empty now."""
+    if not isinstance(value, tuple):
+        return value
+    if not hasattr(value, "_fields"):
+        return [as_plain(each, whole) for each in value]
+    defaults = value._field_defaults  # type: ignore[attr-defined]
+    fields = zip(value._fields, value, strict=True)
+    return {name: as_plain(each, whole) for name, each in fields if whole or each or defaults.get(name, ...) != each}
+
+
+def dump(record: tuple[Any, ...]) -> str:
+    return json.dumps(as_plain(record, whole=False), ensure_ascii=False, separators=(",", ":"))
+
+
+def fields_of(text: str) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(text, object_hook=_with_tuples)
+    return fields
+
+
+def load_item(text: str, body: str) -> Item:
+    fields = fields_of(text)
+    return Item(**fields)._replace(body=body, media=tuple(Media(**media) for media in fields.get("media", ())))
+
+
+def load_route(text: str) -> Route:
+    fields = fields_of(text)
+    return Route(**fields)._replace(origin=Origin(**fields["origin"]), style=Style(**fields["style"]))
+
+
+def load_bulletin(text: str) -> Bulletin:
+    fields = fields_of(text)
+    topics = [topic | {"sources": tuple(Source(**s) for s in topic["sources"])} for topic in fields.get("topics", ())]
+    return Bulletin(**fields)._replace(topics=tuple(Topic(**topic) for topic in topics))
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

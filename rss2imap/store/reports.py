@@ -1,0 +1,63 @@
+"""The articles in the story window, and those that wait for a digest."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import apsw
+
+from rss2imap.model import Report, Route
+from rss2imap.store import records
+
+_COLUMNS = "title, opening, publisher, time, story, link, feed, name, tier, backlog"
+
+
+class Reports:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._sql = connection.execute
+        self._many = connection.executemany
+
+    def add(self, article: int, report: Report) -> None:
+        self._sql("REPLACE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (article, *report))
+
+    def in_order(self, since: float, limit: int) -> Iterator[Report]:
+        query = f"""
+            SELECT {_COLUMNS} FROM reports WHERE time >= :since AND article >
+            coalesce((SELECT article FROM reports WHERE time >= :since ORDER BY article DESC LIMIT 1 OFFSET :limit), 0)
+            ORDER BY article"""
+        return map(Report._make, self._sql(query, {"since": since, "limit": limit}))
+
+    def stories(self, since: float, unless: Iterable[str] = (), after_article: int = 0) -> Iterator[list[Report]]:
+        """Each story's reports, oldest first; `unless` names the kinds of announcement that rule a story out."""
+        query = f"""
+            SELECT {_COLUMNS} FROM reports WHERE time >= ? AND story IN (SELECT story FROM reports WHERE article > ?)
+            AND story NOT IN (SELECT story FROM announcements WHERE instr(?, kind)) ORDER BY story, time, article"""
+        reports = map(Report._make, self._sql(query, (since, after_article, " ".join(unless))))
+        return (list(story) for _, story in groupby(reports, lambda report: report.story))
+
+    def last_article(self) -> int:
+        return int(self._sql("SELECT max(article) FROM reports").get or 0)
+
+    def mark_announced(self, stories: Iterable[str], kind: str) -> None:
+        self._many("INSERT OR IGNORE INTO announcements VALUES (?, ?)", ((story, kind) for story in stories))
+
+    def forget(self, before: float) -> None:
+        self._sql("DELETE FROM reports WHERE time < ?", (before,))
+        self._sql("DELETE FROM announcements WHERE story NOT IN (SELECT story FROM reports)")
+
+    def bundle(self, article: int, route: Route, now: float, due: float) -> None:
+        row = (article, route.origin.key, route.folder, records.dump(route), now, due)
+        self._sql("INSERT OR IGNORE INTO bundled VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def next_bundle(self) -> float | None:
+        due: float | None = self._sql("SELECT min(due) FROM bundled").get
+        return due
+
+    def bundles_due(self, now: float) -> list[tuple[Route, list[int]]]:
+        query = """
+            SELECT route, group_concat(article) FROM bundled GROUP BY feed, folder
+            HAVING sum(due <= :now OR added > :now + 60)"""
+        rows = self._sql(query, {"now": now})
+        return [(records.load_route(route), sorted(map(int, ids.split(",")))) for route, ids in rows]
+
+    def unbundle(self, route: Route) -> None:
+        self._sql("DELETE FROM bundled WHERE feed = ? AND folder = ?", (route.origin.key, route.folder))

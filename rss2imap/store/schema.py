@@ -1,0 +1,118 @@
+"""The database's format. Entry n of MIGRATIONS takes version n to n + 1; a released entry is never edited."""
+
+APPLICATION_ID = 0x72326931  # "r2i1"
+
+MIGRATIONS = (
+    """
+    CREATE TABLE feeds (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        state TEXT NOT NULL DEFAULT '{}'
+    );
+    -- The entries of each feed's last document: pairs of a digest of its bytes and an identities.id.
+    CREATE TABLE listings (feed INTEGER PRIMARY KEY REFERENCES feeds, entries BLOB NOT NULL);
+    CREATE TABLE pauses (site TEXT PRIMARY KEY, since REAL NOT NULL, retry_after INTEGER NOT NULL);
+
+    CREATE TABLE articles (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        revision INTEGER NOT NULL,
+        hash TEXT NOT NULL,
+        date INTEGER NOT NULL,
+        first_seen REAL NOT NULL,
+        reason TEXT NOT NULL,
+        handled INTEGER NOT NULL,  -- queued, or marked as seen; not so if every feed that has it dropped it
+        item TEXT NOT NULL,
+        story TEXT NOT NULL DEFAULT '',
+        parent TEXT NOT NULL DEFAULT ''
+    );
+    CREATE TABLE bodies (
+        article INTEGER PRIMARY KEY REFERENCES articles,
+        stored REAL NOT NULL,
+        body TEXT NOT NULL,
+        page TEXT
+    );
+    CREATE INDEX bodies_by_age ON bodies (stored);
+
+    -- One row for each version of an article in each feed. An article's last row is never deleted.
+    CREATE TABLE identities (
+        id INTEGER PRIMARY KEY,
+        article INTEGER NOT NULL REFERENCES articles,
+        feed INTEGER NOT NULL REFERENCES feeds,
+        guid TEXT NOT NULL,
+        link TEXT NOT NULL,
+        hash TEXT NOT NULL,
+        title TEXT NOT NULL,
+        published INTEGER,
+        media INTEGER NOT NULL,
+        words INTEGER NOT NULL,
+        sketch BLOB,
+        UNIQUE (article, feed, hash)
+    );
+    CREATE INDEX identities_by_feed ON identities (feed);
+    CREATE INDEX identities_by_guid ON identities (feed, guid);
+    CREATE INDEX identities_by_link ON identities (feed, link);
+    CREATE INDEX identities_by_hash ON identities (hash);
+    -- What another gateway had already sent.
+    CREATE TABLE imported (feed INTEGER REFERENCES feeds, key TEXT, PRIMARY KEY (feed, key)) WITHOUT ROWID;
+
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT NOT NULL,
+        output TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        date INTEGER NOT NULL,
+        article INTEGER REFERENCES articles,
+        route TEXT,
+        bulletin TEXT,
+        tried TEXT NOT NULL DEFAULT '',
+        obsolete TEXT NOT NULL DEFAULT '',
+        failures INTEGER NOT NULL DEFAULT 0,
+        error TEXT NOT NULL DEFAULT '',
+        changed REAL NOT NULL DEFAULT 0,
+        due REAL NOT NULL DEFAULT 0,
+        UNIQUE (key, output, folder)
+    );
+    CREATE TABLE copies (
+        article INTEGER REFERENCES articles,
+        folder TEXT,
+        message_id TEXT NOT NULL,
+        hash TEXT NOT NULL,
+        sent REAL NOT NULL,
+        edits INTEGER NOT NULL,
+        adopted INTEGER NOT NULL,
+        gone INTEGER NOT NULL,
+        PRIMARY KEY (article, folder)
+    ) WITHOUT ROWID;
+    -- The folders that have been searched for mail from an earlier database.
+    CREATE TABLE folders (name TEXT PRIMARY KEY);
+
+    CREATE TABLE reports (
+        article INTEGER PRIMARY KEY REFERENCES articles,
+        title TEXT NOT NULL,
+        opening TEXT NOT NULL,
+        publisher TEXT NOT NULL,
+        time REAL NOT NULL,
+        story TEXT NOT NULL,
+        link TEXT NOT NULL,
+        feed TEXT NOT NULL,
+        name TEXT NOT NULL,
+        tier INTEGER NOT NULL,
+        backlog INTEGER NOT NULL
+    );
+    CREATE INDEX reports_by_story ON reports (story);
+    CREATE TABLE announcements (story TEXT, kind TEXT, PRIMARY KEY (story, kind)) WITHOUT ROWID;
+    -- Articles that wait to go out together in one mail.
+    CREATE TABLE bundled (
+        article INTEGER REFERENCES articles,
+        feed TEXT NOT NULL,
+        folder TEXT,
+        route TEXT NOT NULL,
+        added REAL NOT NULL,
+        due REAL NOT NULL,
+        PRIMARY KEY (article, folder)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE marks (name TEXT PRIMARY KEY, value REAL NOT NULL);
+    """,
+)

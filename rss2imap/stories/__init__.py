@@ -1,0 +1,1 @@
+"""Grouping reports into stories, ranking them, and deciding what to announce."""
