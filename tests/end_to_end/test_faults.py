@@ -1,0 +1,199 @@
+"""Nothing lost and nothing doubled, whatever goes wrong in delivery."""
+
+import resource
+import signal
+import threading
+
+import apsw
+import pytest
+
+from rss2imap.outputs.imap import ImapMailbox
+from tests.support.gateway import eventually
+from tests.support.posts import post, prose, rss, subjects, titles
+from tests.support.relay import once, relay
+
+POSTS = [post(n) for n in range(20)]
+QUOTA = "mail_plugins = quota\nplugin {{\nquota = count:q\nquota_vsizes = yes\n{}\n}}"
+BARE = "imap_capability = IMAP4rev1"
+
+
+@pytest.fixture(autouse=True)
+def settle_quickly(monkeypatch):
+    monkeypatch.setattr(ImapMailbox, "settling_time", 0.3)
+
+
+@pytest.mark.parametrize("settings", ["", BARE], ids=["extensions", "bare"])
+@pytest.mark.parametrize("marker", [b"Append completed", b"X-Article-Id", b" APPEND ", b"Create completed"])
+def test_the_connection_drops(on_own_server, settings, marker):
+    gateway = on_own_server
+    if settings:
+        gateway.account.server.start(settings)
+    with relay(gateway.account.server.port, once(marker)) as port:
+        gateway.configure(gateway.publish(rss(POSTS)), **gateway.account.settings(port=port))
+        assert "lost the connection" in gateway.poll(status=1).err
+        gateway.poll()
+    assert subjects(gateway.mail()) == titles(POSTS)
+
+
+@pytest.mark.parametrize("marker", [b"Append completed", b"Store completed", b"EXPUNGE"])
+def test_the_connection_drops_during_an_edit(on_imap, marker):
+    on_imap.configure(on_imap.publish(rss([post(1)])))
+    on_imap.poll()
+    on_imap.account.flag(on_imap.mail()[0], "\\Flagged")
+    with relay(on_imap.account.server.port, once(marker)) as port:
+        on_imap.configure(on_imap.publish(rss([post(1, plus="First.")])), **on_imap.account.settings(port=port))
+        on_imap.poll(status=1)
+        on_imap.publish(rss([post(1, plus="Second.")]))
+        on_imap.poll()
+    (mail,) = on_imap.mail()
+    assert "Second." in mail.plain and mail.flags == {"\\Flagged"}
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
+def test_death_after_the_server_stored_the_mail(on_imap, death):
+    fault = once(b"Append completed", lambda: (process.send_signal(death), process.wait()))
+    with relay(on_imap.account.server.port, fault) as port:
+        on_imap.configure(on_imap.publish(rss(POSTS)), **on_imap.account.settings(port=port))
+        process = on_imap.spawn("run")
+        assert "Traceback" not in process.communicate()[0] and fault.happened
+        on_imap.poll()
+    assert subjects(on_imap.mail()) == titles(POSTS)
+
+
+def test_killed_while_writing_a_maildir(gateway):
+    posts = [post(n) for n in range(300)]
+    gateway.configure(gateway.publish(rss(posts)))
+    for least in (1, 70, 160):
+        process = gateway.spawn("run", "--all")
+        eventually(lambda least=least: len(list(gateway.home.glob("mail/*/new/*"))) >= least)
+        process.kill()
+        process.communicate()
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(posts)
+
+
+def test_the_server_is_down_for_longer_than_bodies_are_kept(on_own_server):
+    gateway = on_own_server
+    gateway.configure(gateway.publish(rss(POSTS)), keep="1d")
+    gateway.account.server.stop()
+    gateway.poll(status=1)
+    gateway.publish(rss([]))
+    gateway.hours = 100
+    gateway.poll(status=1)
+    gateway.account.server.start()
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(POSTS) and prose(0, 3) in gateway.mail()[0].plain
+
+
+def test_a_full_mailbox(on_own_server):
+    gateway = on_own_server
+    gateway.account.server.start(QUOTA.format("quota_rule = *:messages=7"))
+    gateway.configure(gateway.publish(rss(POSTS)))
+    for _ in range(7):
+        said = gateway.poll(status=1).err
+        assert "Quota exceeded" in said and said.count("\n") == 1
+    assert len(gateway.mail()) == 7
+    gateway.account.server.start()
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(POSTS)
+
+
+@pytest.mark.parametrize("extra", ["", BARE, "imap_capability = +APPENDLIMIT=20000"])
+def test_a_mail_too_large_arrives_reduced(on_own_server, extra):
+    gateway = on_own_server
+    gateway.account.server.start(
+        extra if "LIMIT" in extra else QUOTA.format("quota_max_mail_size = 20k") + "\n" + extra
+    )
+    posts = [post(1), post(2, body=prose(2, 30000)), post(3)]
+    gateway.configure(gateway.publish(rss(posts)))
+    gateway.poll()
+    (reduced,) = [mail for mail in gateway.mail() if "too large" in mail.plain]
+    assert subjects(gateway.mail()) == titles(posts) and posts[1]["link"] in reduced.plain
+
+
+def test_a_mail_refused_for_good_blocks_no_other_and_is_shown(on_own_server):
+    gateway = on_own_server
+    gateway.account.server.start("mail_max_keyword_length = 5")
+    rule = {"match": {"title": "No 0 "}, "flags": ["much-too-long"]}
+    gateway.configure(gateway.publish(rss(POSTS)), rules=[rule])
+    for _ in range(5):
+        gateway.poll(status=1)
+    assert subjects(gateway.mail()) == titles(POSTS[1:])
+    assert gateway.poll("-q").all == ""
+    assert POSTS[0]["title"] in gateway("status", status=1).out
+    gateway.account.server.start()
+    gateway.hours = 25
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(POSTS)
+
+
+def test_a_mail_that_always_breaks_the_connection_blocks_no_other(on_imap):
+    with relay(on_imap.account.server.port, lambda data: b"Subject: No 0 " in data) as port:
+        on_imap.configure(on_imap.publish(rss(POSTS)), **on_imap.account.settings(port=port))
+        for _ in range(4):
+            on_imap.poll(status=1)
+    assert subjects(on_imap.mail()) == titles(POSTS[1:])
+
+
+def test_a_folder_that_cannot_be_made_blocks_no_other(on_either):
+    impossible = "/".join(["x" * 79] * 4)
+    on_either.configure(on_either.publish(rss(POSTS)), rules=[{"match": {"title": "No 0 "}, "folder": impossible}])
+    on_either.poll(status=1)
+    assert subjects(on_either.mail()) == titles(POSTS[1:])
+    on_either.configure("feed.xml")
+    on_either("resend", "Journal")
+    assert subjects(on_either.mail()) == titles(POSTS) and "No mail is waiting" in on_either("status").out
+
+
+@pytest.mark.parametrize("room", [40_000, 200_000, 400_000])
+def test_a_full_disk(gateway, room):
+    posts = [post(n) for n in range(150)]
+    gateway.configure(gateway.publish(rss(posts)))
+    process = gateway.spawn("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+    said = process.communicate()[0]
+    assert process.returncode == 1 and "cannot write the database" in said and "Traceback" not in said
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(posts)
+
+
+def test_a_second_run_steps_aside(gateway, web):
+    release = threading.Event()
+    gateway.configure(web.serve("/feed", lambda request: (release.wait(30), request.reply(200, rss(POSTS)))))
+    first = gateway.spawn("run")
+    eventually(lambda: web.requests)
+    assert gateway.poll().out == "Another run is at work.\n"
+    gateway("status")
+    release.set()
+    first.communicate()
+    assert len(web.requests) == 1 and subjects(gateway.mail()) == titles(POSTS)
+
+
+def test_a_folder_is_deleted_and_made_anew(on_imap):
+    on_imap.configure(on_imap.publish(rss([post(1)])))
+    on_imap.poll()
+    with on_imap.account.client() as client:
+        client.delete_folder("Feeds")
+    on_imap.publish(rss([post(2), post(1)]))
+    on_imap.poll()
+    on_imap.publish(rss([post(2), post(1, plus="Its old UID is now that of post 2.")]))
+    on_imap.poll()
+    assert subjects(on_imap.mail()) == titles([post(2)])
+
+
+@pytest.mark.parametrize("harm", ["garbage", "middle", "newer", "foreign"])
+def test_a_database_that_cannot_be_used_is_left_untouched(gateway, harm):
+    gateway.configure(gateway.publish(rss(POSTS)))
+    gateway.poll()
+    whole = gateway.database.read_bytes()
+    if harm in ("garbage", "middle"):
+        gateway.database.write_bytes(
+            b"junk" * 5000 if harm == "garbage" else whole[:20480] + b"\xff" * 8192 + whole[28672:]
+        )
+    else:
+        connection = apsw.Connection(str(gateway.database))
+        connection.pragma(*(("user_version", 99) if harm == "newer" else ("application_id", 1)))
+        connection.close()
+    before = gateway.database.read_bytes()
+    advice = {"newer": "upgrade", "foreign": "not an rss2imap database"}.get(harm, "rss2imap rebuild")
+    assert advice in gateway.poll(status=2).err
+    assert gateway.database.read_bytes() == before and len(gateway.mail()) == len(POSTS)

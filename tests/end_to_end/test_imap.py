@@ -1,0 +1,111 @@
+import pytest
+
+from tests.support.dovecot import PASSWORD, Account, Dovecot, free_port
+from tests.support.gateway import Gateway
+from tests.support.posts import post, rss
+from tests.support.relay import relay
+
+
+def deliver(gateway, status=0, **account):
+    gateway.configure(gateway.publish(rss([post(1)])), **gateway.account.settings(**account))
+    return gateway.poll(status=status)
+
+
+@pytest.mark.parametrize("security", ["tls", "starttls"])
+def test_certificates_are_verified(on_imap, security):
+    server = on_imap.account.server
+    account = {"security": security, "port": server.tls_port if security == "tls" else server.port}
+    assert "certificate is not trusted" in deliver(on_imap, 1, **account).err
+    assert "mismatch" in deliver(on_imap, 1, **account, host="localhost", ca_file=server.ca_file).err
+    assert not on_imap.mail()
+    deliver(on_imap, **account, ca_file=server.ca_file)
+    assert len(on_imap.mail()) == 1
+
+
+def test_no_password_is_sent_if_starttls_is_missing(on_own_server):
+    on_own_server.account.server.start("ssl = no")
+    heard = []
+    with relay(on_own_server.account.server.port, heard.append) as port:
+        assert "does not offer STARTTLS" in deliver(on_own_server, 1, security="starttls", port=port).err
+    assert heard and PASSWORD.encode() not in b"".join(heard)
+
+
+@pytest.mark.parametrize(
+    "account",
+    [
+        {"password": "${MAIL_SECRET}"},
+        {"password": None, "password_command": "printf '%s\\nlogin: me\\n' \"$MAIL_SECRET\""},
+        {"password": None, "password_command": ["printenv", "MAIL_SECRET"]},
+    ],
+)
+def test_ways_to_give_the_password(on_imap, account, monkeypatch):
+    monkeypatch.setenv("MAIL_SECRET", PASSWORD)
+    deliver(on_imap, **account)
+    assert len(on_imap.mail()) == 1
+
+
+def test_a_token_logs_in_by_xoauth2(on_imap):
+    heard = []
+    with relay(on_imap.account.server.port, heard.append) as port:
+        assert "check token_command" in deliver(on_imap, 1, port=port, password=None, token_command="echo stale").err
+        deliver(on_imap, port=port, password=None, token_command=f"echo {PASSWORD}")
+    assert b"AUTHENTICATE XOAUTH2" in b"".join(heard) and len(on_imap.mail()) == 1
+
+
+def test_a_password_need_not_be_ascii(tmp_path):
+    server = Dovecot(password="blåbær")
+    try:
+        gateway = Gateway(tmp_path, Account(server, "reader"))
+        deliver(gateway)
+        assert len(gateway.mail()) == 1
+    finally:
+        server.close()
+
+
+@pytest.mark.parametrize(
+    ("account", "words"),
+    [
+        ({"password": "wrong-one"}, "refused the login"),
+        ({"port": "free"}, "connection was refused"),
+        ({"security": "tls"}, "TLS failed"),
+        ({"password": None, "password_command": "echo wrong-one >&2; exit 3"}, "status 3"),
+    ],
+)
+def test_a_failed_login_is_one_line_and_the_mail_waits(on_imap, account, words):
+    said = deliver(on_imap, 1, **account | ({"port": free_port()} if "port" in account else {})).err
+    assert words in said and said.count("\n") == 1 and "wrong-one" not in said
+    status = on_imap("status", status=1).out
+    assert "1 mail waiting for Feeds" in status and words in status
+    deliver(on_imap)
+    assert len(on_imap.mail()) == 1
+
+
+def test_one_connection_and_only_when_there_is_mail(on_imap):
+    heard = []
+    with relay(on_imap.account.server.port, heard.append) as port:
+        feeds = [
+            {"url": on_imap.publish(rss(map(post, range(n, 30, 3))), f"{n}.xml"), "category": f"C{n}"} for n in range(3)
+        ]
+        on_imap.configure(*feeds, **on_imap.account.settings(port=port))
+        on_imap("run")
+        on_imap.poll()
+    conversation = b"".join(heard)
+    assert conversation.count(b" LOGIN ") == 1 and conversation.count(b" APPEND ") == 3 and len(on_imap.mail()) == 30
+
+
+@pytest.mark.parametrize(
+    ("settings", "folder"),
+    [
+        ("", "Feeds/Köln & 東京/lwn_net"),
+        ("mail_location = sdbox:~/box\nnamespace inbox {\ninbox = yes\nseparator = /\n}", "Feeds/Köln & 東京/lwn.net"),
+        ("namespace inbox {\ninbox = yes\nprefix = INBOX.\nseparator = .\n}", "INBOX/Feeds/Köln & 東京/lwn_net"),
+        ("imap_capability = IMAP4rev1 MULTIAPPEND", "Feeds/Köln & 東京/lwn_net"),
+    ],
+)
+def test_folders_follow_the_servers_namespace_and_are_subscribed(on_own_server, settings, folder):
+    on_own_server.account.server.start(settings)
+    on_own_server.configure({"url": on_own_server.publish(rss([post(1), post(2)])), "category": "Köln & 東京/lwn.net"})
+    on_own_server("run")
+    mail = on_own_server.mail(folder)
+    with on_own_server.account.client() as client:
+        assert len(mail) == 2 and mail[0].place[0] in [name for *_, name in client.list_sub_folders()]

@@ -1,0 +1,189 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import pytest
+
+from tests.support.posts import NOW, post, rss, subjects, titles
+from tests.support.web import replying
+
+
+def test_articles_arrive_once_oldest_first_with_their_dates(on_imap, web):
+    posts = [post(3), post(1), post(2)]
+    on_imap.configure(web.serve("/feed", rss(posts)))
+    assert on_imap("run").out == "1 feed polled: 3 new articles; 3 delivered.\n"
+    on_imap.poll()
+    mail = on_imap.mail()
+    assert [each.subject for each in mail] == titles(posts)
+    assert [each.received.timestamp() for each in mail] == [post(n)["date"] for n in (1, 2, 3)]
+    assert [each["Date"].datetime.timestamp() for each in mail] == [post(n)["date"] for n in (1, 2, 3)]
+
+
+def test_a_future_or_missing_date_becomes_the_time_first_seen(gateway):
+    gateway.configure(gateway.publish(rss([post(1, date=NOW + 10**8), post(2, date=None)])))
+    gateway("run")
+    assert [0 <= mail["Date"].datetime.timestamp() - NOW < 3600 for mail in gateway.mail()] == [True, True]
+
+
+def test_rules_choose_folders_and_flags(on_either):
+    on_either.configure(
+        {"url": on_either.publish(rss([post(1)]), "a.xml"), "category": "Photos/Film"},
+        {
+            "url": on_either.publish(rss([post(2, tag="CVE"), post(3, title="Sponsored: hats")]), "b.xml"),
+            "category": "Tech",
+        },
+        rules=[
+            {"match": {"category": "photos"}, "folder": "Pictures/{feed}"},
+            {"match": {"title": "/^sponsored/"}, "drop": True},
+            {"match": {"tag": "cve"}, "flags": ["flagged", "seen"]},
+        ],
+    )
+    on_either("run")
+    assert sorted((mail.folder, sorted(mail.flags)) for mail in on_either.mail()) == [
+        ("Feeds/Tech", ["\\Flagged", "\\Seen"]),
+        ("Pictures/Journal", []),
+    ]
+
+
+@pytest.mark.parametrize(
+    "title", ["../../outside", "lwn.net", "a/b\\c", '"* %', "..", "~root", "長" * 300, "a\r\nb & c"]
+)
+def test_a_feeds_title_is_at_most_one_folder_level(on_either, title):
+    on_either.configure(on_either.publish(rss([post(1)], title)), defaults={"folder": "Feeds/{feed}"})
+    on_either("run")
+    (mail,) = on_either.mail()
+    assert mail.folder.split("/")[0] == "Feeds" and mail.folder.count("/") <= 1
+
+
+def test_feeds_are_fetched_at_the_same_time(gateway, web):
+    together = threading.Barrier(12, timeout=15)
+
+    def page(number):
+        return lambda request: (together.wait(), request.reply(200, rss([post(number)])))
+
+    gateway.configure(*(web.serve(f"/{n}", page(n), host=n + 1) for n in range(12)))
+    gateway("run")
+    assert len(gateway.mail()) == 12
+
+
+def test_a_failed_feed_is_named_and_stops_no_other(gateway, web):
+    gateway.configure({"url": web.serve("/bad", 500), "name": "Wobbly"}, web.serve("/good", rss([post(1)])))
+    said = gateway("run")
+    assert "Wobbly" in said.err and "HTTP 500" in said.err and "(1 failed)" in said.out
+    assert len(gateway.mail()) == 1
+
+
+def test_dry_run_explains_and_changes_nothing(gateway):
+    feed = gateway.publish(rss([post(1), post(2, tag="x")]))
+    gateway.configure(feed, rules=[{"match": {"tag": "x"}, "folder": "Tagged"}])
+    before = set(gateway.home.iterdir())
+    said = gateway("run", "--dry-run").out
+    assert "-> Tagged  [rule on line 5]" in said and "-> Feeds  [no rule" in said and post(1)["title"] in said
+    assert set(gateway.home.iterdir()) == before
+
+    gateway("run")
+    gateway.publish(rss([post(3), post(1)]))
+    stored = gateway.database.read_bytes()
+    said = gateway("run", "--dry-run").out
+    assert post(3)["title"] in said and post(1)["title"] not in said
+    assert gateway.database.read_bytes() == stored and len(gateway.mail()) == 2
+
+
+def test_catch_up_delivers_only_what_comes_later(gateway):
+    gateway.configure(gateway.publish(rss([post(1)])))
+    gateway("run", "--catch-up")
+    gateway.publish(rss([post(2), post(1, plus="Edited.")]))
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles([post(2)])
+
+
+@pytest.mark.parametrize(("backlog", "first"), [(0, 5), (2, 3), (9, 0)])
+def test_backlog_limits_the_first_fetch_only(gateway, backlog, first):
+    gateway.configure({"url": gateway.publish(rss(map(post, range(5)))), "backlog": backlog})
+    gateway("run")
+    gateway.publish(rss(map(post, range(9))))
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(map(post, range(first, 9)))
+
+
+def test_named_feeds_are_polled_alone_and_always(gateway, web):
+    first = web.serve("/a", rss([post(1)], "Alpha"))
+    gateway.configure(first, web.serve("/b", rss([post(2)], "Beta")))
+    gateway("run")
+    gateway("run", "alpha")
+    gateway("run", first)
+    assert (len(web.seen("/a")), len(web.seen("/b"))) == (3, 1)
+    assert 'did you mean "Alpha"' in gateway("run", "Alpah", status=2).err
+
+
+def test_show_finds_the_article_behind_a_mail(gateway):
+    gateway.configure(gateway.publish(rss([post(1, body="Plain words."), post(2)])))
+    gateway("run")
+    mail = gateway.mail()[0]
+    shown = gateway("show", "-", stdin=mail.raw).out
+    assert mail.subject in shown and "Plain words." in shown and "not seen before" in shown
+    assert gateway("show", mail["Message-ID"]).out == gateway("show", mail["X-Article-Id"]).out == shown
+    assert "no stored article" in gateway("show", "0" * 24, status=2).err
+
+
+def test_check_lists_folders_and_touches_nothing(on_imap):
+    on_imap.configure(
+        {"url": "a.xml", "category": "Photos"},
+        {"url": "b.xml", "category": "Tech"},
+        rules=[{"match": {"category": "Photos"}, "folder": "Pictures"}],
+    )
+    said = on_imap("check").out
+    assert "Pictures" in said and "Feeds/Tech" in said and "Feeds/Photos" not in said
+    assert not on_imap.database.exists()
+
+
+def test_a_mistake_in_the_rules_touches_nothing(gateway, web):
+    gateway.configure(web.serve("/feed", rss([post(1)])), dedup="folder")
+    assert f'{gateway.rules}:4: unknown key "dedup" in the file; did you mean "dedupe"?' in gateway("run", status=2).err
+    assert not web.requests and list(gateway.home.iterdir()) == [gateway.rules]
+
+
+def test_feed_text_cannot_steer_the_terminal(gateway):
+    items = [{"id": "1", "title": "a\x1b]0;x\x07\x9b2J\u202eb", "content_text": "c\x1b[2Jd"}]
+    gateway.configure(gateway.publish(json.dumps({"title": "t\x1b[31m", "items": items}).encode()))
+    said = gateway("-v", "run").all + gateway("status").all + gateway("show", gateway.mail()[0]["X-Article-Id"]).all
+    assert "a]0;x2Jb" in said and not set(said) & set("\x1b\x07\x9b\u202e")
+
+
+def test_secrets_in_addresses_reach_neither_output_nor_mail(gateway, web, monkeypatch):
+    monkeypatch.setenv("FEED_KEY", "from-the-environment")
+    good = web.serve("/feed", rss([post(1, link="#top", body='<a href="">x</a> <a href="#n">y</a>')], title=""))
+    bad = web.serve("/bad", replying(401))
+    query = "?token=in-the-query&k=${FEED_KEY}"
+    gateway.configure(*(url.replace("//", "//me:in-the-address@") + query for url in (good, bad)))
+    said = gateway("-v", "run").all + gateway("status", "--json").all + gateway("status").all
+    (mail,) = gateway.mail()
+    said += gateway("show", mail["X-Article-Id"]).all + mail.raw.decode() + mail.html
+    assert web.seen("/feed")[0].path.endswith("k=from-the-environment")
+    assert not [secret for secret in ("in-the-query", "in-the-address", "from-the-environment") if secret in said]
+
+
+def test_progress_shows_on_a_terminal(gateway):
+    gateway.configure(*(gateway.publish(rss([post(n)]), f"{n}.xml") for n in range(3)))
+    ours, theirs = pty.openpty()
+    subprocess.run(["stty", "cols", "80", "rows", "24"], stdin=theirs, check=True)
+    gateway.spawn("run", stdout=theirs).wait()
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):
+        while block := os.read(ours, 4096):
+            screen += block
+    assert b"Fetching" in screen and b"3 delivered" in screen
+
+
+def test_an_idle_run_imports_no_heavy_library(on_imap, web):
+    on_imap.configure(web.serve("/feed", rss([post(1)])), stories={"alert": {}, "digest": {}})
+    on_imap("run")
+    script = "import sys; from rss2imap.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    said = subprocess.check_output([sys.executable, "-c", script, "-c", on_imap.rules, "run"], text=True)
+    assert said.startswith("Nothing is due.")
+    assert not {"requests", "ssl", "socket", "feedparser", "imapclient", "email", "nh3", "hashlib"} & set(said.split())

@@ -1,0 +1,166 @@
+"""A private Dovecot on loopback. Every user name is an account of its own, and all share one password."""
+
+import email
+import email.policy
+import grp
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import trustme
+from imapclient import IMAPClient
+
+PASSWORD = "correct-horse"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def server_user():
+    """Who a server runs as: ourselves, unless we are root."""
+    return pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
+
+
+class Dovecot:
+    def __init__(self, settings="", password=PASSWORD):
+        self.program = os.environ.get("DOVECOT") or shutil.which("dovecot", path="/usr/sbin:/usr/local/sbin")
+        assert self.program, "Dovecot is missing: run the tests with contrib/test"
+        self.home = Path(tempfile.mkdtemp(prefix="dovecot"))
+        self.ca_file = str(self.home / "ca.pem")
+        self.port, self.tls_port, self.password, self._process = free_port(), free_port(), password, None
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.ca_file)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(self.home / "server.pem")
+        os.chown(self.home, server_user().pw_uid, server_user().pw_gid)
+        self.start(settings)
+
+    def start(self, settings=""):
+        self.stop()
+        user, home = server_user(), self.home
+        group = grp.getgrgid(user.pw_gid).gr_name
+        (home / "conf").write_text(f"""
+            base_dir = {home}/run
+            state_dir = {home}/state
+            log_path = {home}/log
+            default_internal_user = {user.pw_name}
+            default_internal_group = {group}
+            default_login_user = {user.pw_name}
+            first_valid_uid = 1
+            protocols = imap
+            listen = 127.0.0.1
+            ssl_cert = <{home}/server.pem
+            ssl_key = <{home}/server.pem
+            disable_plaintext_auth = no
+            auth_mechanisms = plain login xoauth2
+            auth_failure_delay = 0
+            mail_location = maildir:~/Maildir
+            passdb {{
+              driver = static
+              args = password={self.password}
+            }}
+            userdb {{
+              driver = static
+              args = uid={user.pw_uid} gid={user.pw_gid} home={home}/users/%u
+            }}
+            service anvil {{
+              chroot =
+              unix_listener anvil-auth-penalty {{
+                mode = 0
+              }}
+            }}
+            service imap-login {{
+              chroot =
+              inet_listener imap {{
+                port = {self.port}
+              }}
+              inet_listener imaps {{
+                port = {self.tls_port}
+              }}
+            }}
+            {settings}
+        """)
+        identity = {} if os.getuid() else {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+        self._process = subprocess.Popen([self.program, "-F", "-c", home / "conf"], cwd=home, **identity)
+        while self._process.poll() is None:
+            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", self.port), 30) as probe:
+                while (line := probe.recv(1000)) and b"ready" not in line:
+                    pass
+                return
+            time.sleep(0.02)
+        raise RuntimeError("Dovecot did not start; these settings are written for version 2.3")
+
+    def stop(self):
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+            self._process = None
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+class Account:
+    def __init__(self, server, user):
+        self.server, self.user = server, user
+
+    def settings(self, **changes):
+        basics = {"host": "127.0.0.1", "port": self.server.port, "security": "none", "user": self.user}
+        merged = basics | {"password": self.server.password} | changes
+        return {"imap": {key: value for key, value in merged.items() if value is not None}}
+
+    @contextmanager
+    def client(self):
+        with IMAPClient("127.0.0.1", self.server.port, ssl=False, timeout=60) as client:
+            client.plain_login(self.user, self.server.password)
+            yield client
+
+    def mail(self):
+        """Every mail in the order it was stored, with `raw`, `flags`, `folder` and `received` added."""
+        found = []
+        with self.client() as client:
+            for attributes, separator, name in client.list_folders():
+                if b"\\Noselect" in attributes or not client.select_folder(name, readonly=True)[b"EXISTS"]:
+                    continue
+                for uid, data in sorted(
+                    client.fetch(client.search(), ["BODY.PEEK[]", "FLAGS", "INTERNALDATE"]).items()
+                ):
+                    mail = parsed(data[b"BODY[]"])
+                    mail.flags = {flag.decode() for flag in data[b"FLAGS"]} - {"\\Recent"}
+                    mail.folder, mail.place = name.replace(separator.decode(), "/"), (name, uid)
+                    mail.received = data[b"INTERNALDATE"]
+                    found.append(mail)
+        return found
+
+    def flag(self, mail, *flags):
+        with self.client() as client:
+            client.select_folder(mail.place[0])
+            client.add_flags([mail.place[1]], flags)
+
+    def delete(self, mail):
+        self.flag(mail, "\\Deleted")
+        with self.client() as client:
+            client.select_folder(mail.place[0])
+            client.uid_expunge([mail.place[1]])
+
+    def archive(self, mail):
+        with self.client() as client:
+            if not client.folder_exists("Archive"):
+                client.create_folder("Archive")
+            client.select_folder(mail.place[0])
+            client.move([mail.place[1]], "Archive")
+
+
+def parsed(raw):
+    mail = email.message_from_bytes(raw, policy=email.policy.default)
+    mail.raw, mail.subject = raw, str(mail["Subject"])
+    mail.plain, mail.html = ((part and part.get_content()) for part in map(mail.get_body, (("plain",), ("html",))))
+    return mail

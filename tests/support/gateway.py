@@ -1,0 +1,67 @@
+"""The rss2imap command in a directory of its own."""
+
+import io
+import os
+import subprocess
+import sys
+import time
+from contextlib import redirect_stderr, redirect_stdout
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import yaml
+
+from rss2imap.cli import main
+from tests.support.dovecot import PASSWORD
+
+
+class Gateway:
+    def __init__(self, home, account):
+        self.home, self.account = home, account
+        self.rules, self.database = home / "rules.yaml", home / "rules.db"
+        self.hours = 0  # how far ahead its clock is
+
+    def configure(self, *feeds, **settings):
+        settings = self.account.settings() | {"feeds": list(feeds)} | settings
+        self.rules.write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False))
+
+    def publish(self, document, name="feed.xml"):
+        (self.home / name).write_bytes(document)
+        return name
+
+    def __call__(self, *arguments, status=0, stdin=b""):
+        out, err, real_time = io.StringIO(), io.StringIO(), time.time
+        with (
+            redirect_stdout(out),
+            redirect_stderr(err),
+            patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+            patch("time.time", lambda: real_time() + self.hours * 3600),
+        ):
+            got = main(["-c", str(self.rules), *map(str, arguments)])
+        said = SimpleNamespace(out=out.getvalue(), err=err.getvalue(), all=out.getvalue() + err.getvalue())
+        assert PASSWORD not in said.all
+        assert status is None or got == status, said.all
+        return said
+
+    def poll(self, *arguments, **options):
+        return self("run", "--all", *arguments, **options)
+
+    def spawn(self, *arguments, **options):
+        command = [sys.executable, "-m", "rss2imap", "-c", self.rules, *arguments]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(command, text=True, env=os.environ, **streams | options)
+
+    def mail(self, folder=None):
+        return [mail for mail in self.account.mail() if folder in (None, mail.folder)]
+
+    def lose_database(self):
+        for file in self.home.glob("rules.db*"):
+            file.unlink()
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,33 @@
+"""A Maildir as a mail client treats it, with the same methods as an IMAP Account."""
+
+from tests.support.dovecot import parsed
+
+LETTERS = {"\\Seen": "S", "\\Flagged": "F", "\\Deleted": "T", "\\Answered": "R"}
+
+
+class MaildirAccount:
+    def __init__(self, root):
+        self.root = root
+
+    def settings(self):
+        return {"maildir": str(self.root)}
+
+    def mail(self):
+        found = []
+        for file in sorted(file for part in ("new", "cur") for file in self.root.rglob(f"{part}/*")):
+            mail = parsed(file.read_bytes())
+            mail.flags = {flag for flag, letter in LETTERS.items() if letter in file.name.partition(":2,")[2]}
+            mail.folder, mail.place = file.parents[1].name[1:].replace(".", "/"), file
+            found.append(mail)
+        return found
+
+    def flag(self, mail, *flags):
+        letters = "".join(sorted(LETTERS[flag] for flag in mail.flags | set(flags)))
+        mail.place.rename(mail.place.parents[1] / "cur" / f"{mail.place.name.partition(':')[0]}:2,{letters}")
+
+    def delete(self, mail):
+        mail.place.unlink()
+
+    def archive(self, mail):
+        (self.root / ".Archive/cur").mkdir(parents=True, exist_ok=True)
+        mail.place.rename(self.root / ".Archive/cur" / f"{len(mail.raw)}.renamed-by-a-client:2,")
