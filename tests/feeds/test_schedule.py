@@ -1,0 +1,78 @@
+from statistics import median
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contrib.simulate_polling import simulate
+from rss2imap.config.settings import Polling
+from rss2imap.feeds.schedule import interval, is_held, next_poll
+from rss2imap.model import FeedState
+from rss2imap.net.freshness import fresh_for, retry_after
+from rss2imap.text import DAY, HOUR, MINUTE
+
+NOW = 1614849300  # 4 March 2021, 09:15 UTC
+
+
+def publishing_every(gap, **changes):
+    return FeedState("feed", polled=NOW, arrivals=tuple(NOW - gap * n for n in range(1, 13)), **changes)
+
+
+def test_the_interval_follows_the_feed():
+    waits = [interval(publishing_every(gap), Polling()) for gap in (10, HOUR, DAY, 400 * DAY)]
+    assert waits[0] < 20 * MINUTE < waits[1] < HOUR < waits[2] < 6 * HOUR < 20 * HOUR < waits[3]
+
+
+@given(st.integers(0, 10**8), st.floats(0, 1), st.integers(0, 10**9), st.integers(1, 10**5), st.integers(0, 10**5))
+def test_it_stays_within_its_bounds(gap, jitter, ttl, least, more):
+    state = publishing_every(gap, jitter=jitter, ttl=ttl)
+    assert least <= interval(state, Polling(None, least, least + more)) <= least + more
+
+
+@pytest.mark.parametrize("state", [publishing_every(1), publishing_every(10**8), publishing_every(1, failures=40)])
+def test_jitter_spreads_feeds_even_at_the_bounds(state):
+    assert interval(state._replace(jitter=0), Polling()) * 1.1 < interval(state._replace(jitter=1), Polling())
+
+
+@pytest.mark.parametrize("hint", ["ttl", "fresh_for"])
+def test_hints_lengthen_it_but_not_a_fixed_one(hint):
+    assert interval(publishing_every(HOUR, **{hint: 5 * HOUR}), Polling()) == 5 * HOUR
+    assert interval(publishing_every(HOUR, **{hint: 1}), Polling()) == interval(publishing_every(HOUR), Polling())
+    assert interval(publishing_every(HOUR, **{hint: 5 * HOUR}), Polling(MINUTE)) == MINUTE
+
+
+def test_failures_back_off_and_never_give_up():
+    waits = [interval(publishing_every(HOUR, failures=n), Polling()) for n in (1, 2, 3, 5000)]
+    assert waits == [15 * MINUTE, 30 * MINUTE, HOUR, DAY]
+
+
+def test_a_clock_set_back_stalls_nothing():
+    state = publishing_every(HOUR, retry_after=DAY)
+    assert next_poll(state, Polling(), NOW + 1) == NOW + DAY
+    assert next_poll(state, Polling(), NOW - DAY) == NOW - DAY and not is_held(state, NOW - DAY)
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [("120", 120), ("Thu, 04 Mar 2021 10:15:00 GMT", HOUR), ("soon", 0), ("-5", 0), ("9" * 400, 7 * DAY)],
+)
+def test_retry_after(value, seconds):
+    assert retry_after({"Retry-After": value}, NOW) == seconds
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Cache-Control": "public, s-maxage=5, Max-Age=600", "Age": "100"}, 500),
+        ({"Cache-Control": "no-cache, max-age=600"}, 0),
+        ({"Expires": "Mon, 01 Jan 2001 02:00:00 GMT", "Date": "Mon, 01 Jan 2001 00:00:00 GMT"}, 2 * HOUR),
+        ({"Expires": "0"}, 0),
+    ],
+)
+def test_freshness(headers, seconds):
+    assert fresh_for(headers, NOW) == seconds
+
+
+def test_a_month_takes_few_requests_and_is_no_slower_than_hourly_polling():
+    adaptive, eager, hourly = (simulate(Polling(fixed), feeds=4)["all"] for fixed in (None, 15 * MINUTE, HOUR))
+    assert adaptive[0] <= eager[0] / 5 and median(adaptive[1]) <= median(hourly[1])

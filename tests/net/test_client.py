@@ -1,0 +1,125 @@
+import gzip
+import socket
+import threading
+import time
+
+import pytest
+import trustme
+
+from rss2imap.config.settings import Http
+from rss2imap.errors import Trouble
+from rss2imap.net import client, connection
+from tests.support.web import Web, replying
+
+
+def get(url, home=None, **options):
+    return client.get(url, Http(**options), home or url, 1 << 20)
+
+
+@pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"], ids=["headers", "body"])
+def test_the_timeout_covers_a_server_that_drips_for_ever(web, start):
+    def drip(request):
+        request.wfile.write(start)
+        for _ in range(600):
+            request.wfile.write(b"x")
+            time.sleep(0.05)
+        request.finished = True
+
+    with pytest.raises(Trouble, match="timeout"):
+        get(web.serve("/", drip), timeout=0.4)
+    assert not hasattr(web.requests[0], "finished")
+
+
+@pytest.mark.parametrize(("stalls", "cause"), [(True, "timeout"), (False, "DNS")])
+def test_a_resolver_that_stalls_or_fails(monkeypatch, stalls, cause):
+    def resolver(*_, flags=0, **__):
+        if stalls and not flags:
+            threading.Event().wait(30)
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolver)
+    with pytest.raises(Trouble, match=cause):
+        get("http://name.invalid/", timeout=0.3)
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"),
+    [
+        (replying(200, gzip.compress(bytes(100 << 20)), Content_Encoding="gzip"), "too large"),
+        (replying(200, Content_Length=10**12), "too large"),
+        (replying(200, b"short", Content_Length=100), "cut off"),
+        (replying(200, b"not gzip", Content_Encoding="gzip"), "compression"),
+        (replying(302, Location="/"), "too many redirects"),
+        (replying(302, Location="file:///etc/passwd"), "not http"),
+        (replying(302, Location="http://[/"), "not valid"),
+        (lambda request: request.wfile.write(b"hello\r\n"), "not valid HTTP"),
+        (lambda request: None, "closed the connection"),
+    ],
+)
+def test_causes(web, page, cause):
+    with pytest.raises(Trouble, match=cause):
+        get(web.serve("/", page))
+
+
+def test_tls_is_verified(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    web = Web(authority)
+    url = web.serve("/", b"hello")
+    with pytest.raises(Trouble, match="TLS: the certificate"):
+        get(url)
+    with pytest.raises(Trouble, match="mismatch"):
+        get(url.replace("127.0.0.1", "localhost"), ca_file=str(tmp_path / "ca.pem"))
+    assert get(url, ca_file=str(tmp_path / "ca.pem")).read() == b"hello"
+    web.close()
+
+
+def test_credentials_stay_with_their_host(web, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login other password other")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    web.serve("/second", replying(302, Location=web.serve("/third", b"", host=2)))
+    url = web.serve("/first", replying(302, Location="/second", Set_Cookie="visit=1"))
+    get(url, user="me", password="pw", headers=(("X-Key", "k"),), user_agent="Mine")
+    sent = [
+        [request.headers[name] for name in ("Authorization", "X-Key", "Cookie", "User-Agent")]
+        for request in web.requests
+    ]
+    assert sent == [
+        ["Basic bWU6cHc=", "k", None, "Mine"],
+        ["Basic bWU6cHc=", "k", "visit=1", "Mine"],
+        [None, None, None, "Mine"],
+    ]
+
+
+def test_a_proxy_is_used_but_is_no_way_into_the_home_network(web):
+    target = web.serve("/feed", b"direct", host=2)
+    proxy = web.serve(target, b"proxied").removesuffix(target)
+    assert get(target, proxy=proxy).read() == b"proxied"
+    with pytest.raises(Trouble, match="private address"):
+        get(target, home=proxy, proxy=proxy)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
+def test_content_may_not_name_another_private_host(web, host):
+    home, inside = web.serve("/feed", b"", host=2), web.serve("/inside", b"secret")
+    for url in (inside.replace("127.0.0.1", host), web.serve("/hop", replying(302, Location=inside), host=2)):
+        with pytest.raises(Trouble, match="private address"):
+            get(url, home)
+    assert not web.seen("/inside")
+    assert get(inside, home, allow_private=True).read() == b"secret"
+
+
+def test_only_a_private_feed_may_redirect_to_a_private_host(web, monkeypatch):
+    feed = web.serve("/feed", replying(301, Location=web.serve("/inside", b"secret")), host=2)
+    assert get(feed).read() == b"secret"
+    monkeypatch.setattr(connection, "is_public", lambda address: address == "127.0.0.2")
+    with pytest.raises(Trouble, match="private address"):
+        get(feed)
+
+
+def test_which_addresses_are_public():
+    private = (
+        "10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 ::1 fe80::1 fd00::1 64:ff9b::a00:1"
+    )
+    assert not any(map(connection.is_public, private.split()))
+    assert all(map(connection.is_public, ["1.2.3.4", "2600::1", "64:ff9b::102:304"]))
