@@ -21,9 +21,9 @@ _COUNTER = re.compile(
     r"feedblitz\.com/~/i/|feedpress\.me/link/|vgwort\.de/|/(?:piwik|matomo)\.php|/(?:pixel|1x1|beacon)\.(?:gif|png)",
     re.I,
 )
+_ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[!#-~]){1,2000}(?<![.,;:!?)'\]])")
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc")
-# Scripts written without spaces: each character counts as a word.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+# In scripts written without spaces, each character counts as a word.
 _WORD = re.compile(r"[0-9a-z\xe0-\u0dff\u1e00-\u1fff]+|\w")
 MAX_DEPTH = 1000
 
@@ -38,8 +38,9 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def from_plain(text: str) -> str:
-    paragraphs = re.split(r"\n\s*\n", html.escape(text.strip(), quote=False))
+def from_plain(text: str, links: bool = True) -> str:
+    text = html.escape(text.strip(), quote=False)
+    paragraphs = re.split(r"\n\s*\n", _ADDRESS.sub(r'<a href="\g<0>">\g<0></a>', text) if links else text)
     return "".join("<p>" + paragraph.replace("\n", "<br>") + "</p>" for paragraph in paragraphs if paragraph)
 
 

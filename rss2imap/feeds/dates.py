@@ -55,7 +55,7 @@ def _free_form(written: str, language: str) -> datetime | None:
     settings = {"PARSERS": ["timestamp", "absolute-time"], "REQUIRE_PARTS": ["day", "month", "year"], "TIMEZONE": "UTC"}
     if re.match(r"\d{4}\D", written):
         settings["DATE_ORDER"] = "YMD"
-    elif re.match(r"\d\d?\.\d", written) or (code == "en" and language[3:].lower() in ("gb", "au", "nz", "ie", "in")):
+    elif re.match(r"\d\d?\.\d", written) or language.lower().replace("_", "-") not in ("", "en", "en-us"):
         settings["DATE_ORDER"] = "DMY"
     found: datetime | None = dateparser.parse(written, languages=languages, settings=settings)
     return found

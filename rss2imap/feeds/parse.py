@@ -15,6 +15,7 @@ from rss2imap.feeds import jsonfeed, xmlfeed
 from rss2imap.feeds.split import MAX_ITEMS, split
 from rss2imap.model import Document, Item
 
+_DECLARATION = r"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)"""
 _SERVER_DEFAULTS = ("utf-8", "windows-1252")  # what web servers say unasked
 
 
@@ -50,9 +51,9 @@ def parse(
 def as_utf8(body: IO[bytes], content_type: str) -> bytes:
     """Labels mean what they mean to browsers, so Shift_JIS and GB2312 take in their supersets."""
     served = _encoding(re.search(r"charset=[\"']?([\w:.-]+)", content_type, re.I))
-    declared = _encoding(
-        re.search(r"<\?xml[^>]*encoding\s*=\s*[\"'](?!utf-?16)([^\"']+)", body.read(4096).decode("latin-1"), re.I)
-    )
+    declared = _encoding(re.search(_DECLARATION, body.read(4096).decode("latin-1"), re.I))
+    if declared and declared.name.startswith("utf-16"):  # which it cannot be, if that was legible
+        declared = webencodings.UTF8
     body.seek(0)
     encoding = served if served and served.name not in _SERVER_DEFAULTS else declared or served
     if not encoding:

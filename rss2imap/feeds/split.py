@@ -66,7 +66,7 @@ def _root(data: bytes) -> re.Match[bytes]:
         return root
     if _WEB_PAGE.search(data, 0, 4096):
         raise Trouble('a web page, not a feed; "rss2imap add" finds the feed behind a page')
-    if not data.strip():
+    if re.fullmatch(rb"(?:<\?xml[^>]*>)?\s*", data):
         raise Trouble("the document is empty")
     raise Trouble("not a feed: neither RSS, Atom nor JSON Feed")
 
@@ -94,14 +94,17 @@ def _items(data: bytes, start: int, name: bytes, prefix: bytes) -> tuple[list[sl
 
 
 def _tags(data: bytes, position: int, name: bytes) -> Iterator[re.Match[bytes]]:
-    """The start and end tags of that name that are not inside CDATA or a comment."""
-    pattern = re.compile(rb"<(?:!\[CDATA\[|!--|(/?)" + name + _ATTRIBUTES + rb">)", re.I)
+    """The start and end tags of that name that hold something, and are not inside CDATA or a comment."""
+    empty = name + rb">\s*</" + name + rb">"
+    pattern = re.compile(rb"<(?:!\[CDATA\[|!--|" + empty + rb"|(/?)" + name + _ATTRIBUTES + rb">)", re.I)
     boundary = re.compile(rb"</" + name + rb">\s*<" + name + rb"\b", re.I)
     ends = {b"]]>": 0, b"-->": 0}  # the next of each, remembered so that a missing one is sought only once
     while match := pattern.search(data, position):
         position = match.end()
         if match[1] is not None:
             yield match
+            continue
+        if not match[0].startswith(b"<!"):
             continue
         closer = b"-->" if match[0] == b"<!--" else b"]]>"
         if 0 <= ends[closer] < position:

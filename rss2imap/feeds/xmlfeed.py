@@ -22,6 +22,7 @@ _CHARACTER_REFERENCE = re.compile(r"&#(?:[xX]([0-9a-fA-F]+)|([0-9]+));")
 _SURROGATE_PAIR = re.compile(
     r"&#(?:x(d[89ab][0-9a-f]{2})|(5[56][0-9]{3}));&#(?:x(d[c-f][0-9a-f]{2})|(5[67][0-9]{3}));", re.I
 )
+_EMPTY_ITEM = re.compile(rb"<(item|entry)\s*(?:/>|>\s*</\1>)")
 _PLAYER = "application/x-shockwave-flash"
 
 
@@ -49,6 +50,8 @@ def read_channel(pieces: Pieces, url: str) -> Channel:
 
 def read_item(pieces: Pieces, chunk: bytes, channel: Channel) -> Item | None:
     entries = _parse(pieces.opening + _closed(chunk) + pieces.closing).entries
+    if len(entries) > 1:  # an empty item inside this one has ended it early
+        entries = _parse(pieces.opening + _EMPTY_ITEM.sub(b"", _closed(chunk)) + pieces.closing).entries
     if not entries:
         raise ValueError("no item found")
     entry = entries[0]

@@ -128,7 +128,7 @@ def _sender(template: str, values: dict[str, str], origin: Origin) -> str:
     address = (given[2] or given[3]) if given else f"{_slug(origin)}@{DOMAIN}"
     name = _filled((given[1] or "") if given else template, values).strip('"')
     author, feed = shorten(values["author"], 50), shorten(origin.name, 50)
-    return _named(name or (f"{author} ({feed})" if author and author != feed else feed), address)
+    return _named(name or (f"{feed} ({author})" if author and author != feed else feed), address)
 
 
 def _slug(origin: Origin) -> str:

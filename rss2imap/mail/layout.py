@@ -22,9 +22,11 @@ _STYLE = """\
 .title a{color:inherit;text-decoration:none}
 .byline,.footer,figcaption{font-size:.85em;opacity:.75}
 .byline{margin:0 0 1.4em}
+.byline bdi{display:inline-block}
 .footer{margin-top:2em;padding-top:.8em;border-top:1px solid #8885}
 img{max-width:100%;height:auto}
 figure{margin:1em 0}
+ul,ol{padding-inline-start:1.5em}
 blockquote{margin:1em 0;padding:0 1em;border-inline-start:3px solid #8887}
 pre{padding:.8em;overflow-x:auto;background:#8882;direction:ltr;text-align:left;line-height:1.4}
 pre,:not(pre)>code{font-size:.85em}
@@ -66,11 +68,11 @@ def article_page(article: Article, route: Route, excerpt: bool = False) -> Page:
 
 
 def bulletin_page(bulletin: Bulletin) -> Page:
-    parts = [markup.from_plain(printable(bulletin.text))]
+    parts = [markup.from_plain(printable(bulletin.text), links=False)]
     for topic in bulletin.topics:
         if topic.headline != bulletin.title:
             parts.append(f'<h2 dir="auto">{html.escape(topic.headline)}</h2>')
-        parts.append(markup.from_plain(topic.summary))
+        parts.append(markup.from_plain(topic.summary, links=False))
         parts.append("<ul>")
         for source in topic.sources:
             label = source.publisher if len(topic.sources) == 1 else f"{source.publisher}: {source.title}"

@@ -1,0 +1,87 @@
+import pytest
+
+from rss2imap.mail.clean import clean
+from rss2imap.mail.plain import plain_text
+
+A = "https://a.example"
+
+
+@pytest.mark.parametrize(
+    ("written", "cleaned"),
+    [
+        ('<p onclick="x()" style="color:#000">a<script>b</script><style>c</style></p>', "<p>a</p>"),
+        ('<form action="/x">a<input name="b"><button>c</button></form>', "a"),
+        ('<a href="javascript:x()">a</a><a href="data:text/html,x">b</a>', "<a>a</a><a>b</a>"),
+        ('<a href="../map?id=1&amp;utm_source=x">a</a>', f'<a href="{A}/map?id=1">a</a>'),
+        ('<base href="//b.example"><a href="mailto:a@a.example">a</a>', '<a href="mailto:a@a.example">a</a>'),
+        ('<img src="/p.gif" width=1 height=1><img src="https://stats.wordpress.com/b.gif">a', "a"),
+        ('<img src="/p.gif" style="display: none">a', "a"),
+        (
+            '<img src="/wait.gif" width="1" data-src="p.jpg"><noscript><img src="p.jpg"></noscript>',
+            f'<img src="{A}/posts/p.jpg">',
+        ),
+        ('<img src="data:image/gif;base64,AA" srcset="/s.jpg 1x, /l.jpg 2x">', f'<img src="{A}/l.jpg">'),
+        ('<img class="emoji" alt="🙂" src="/e.png">', "🙂"),
+        (
+            '<img src="/c.png" title="A <pun> here">',
+            f'<img src="{A}/c.png" title="A &lt;pun&gt; here"><br><small><em>A &lt;pun&gt; here</em></small>',
+        ),
+        (
+            '<iframe src="//www.youtube.com/embed/abcdefghijk?rel=0"></iframe>',
+            '<p><a href="https://www.youtube.com/watch?v=abcdefghijk">▶ Watch the video (youtube.com)</a></p>',
+        ),
+        (
+            '<video><source src="/v.webm"><source src="/v.mp4"></video>',
+            f'<p><a href="{A}/v.webm">▶ Watch the video (a.example)</a></p>',
+        ),
+        ("<pre>a  &lt;b&gt;\n\tc</pre>", "<pre>a  &lt;b&gt;\n\tc</pre>"),
+        ("<div>" * 5000 + "deep", "<p>deep</p>"),
+    ],
+    ids=range(15),
+)
+def test_cleaning(written, cleaned):
+    assert clean(written, f"{A}/posts/1") == cleaned
+
+
+ARTICLE = f"""
+<h2>Heading</h2>
+<p>A <em>long</em> paragraph with <a href="/one">a link</a>, which has to be wrapped since it runs past the margin.</p>
+<ul><li>First<ol start="9"><li>Inner</li><li><p>Other</p></li></ol></li><li>Second, <a href="/one">again</a></li></ul>
+<blockquote><p>Quoted</p><p>twice<br>over</p></blockquote>
+<pre><code>if x:
+    y()</code></pre>
+<table><tr><th>A</th><th>B</th></tr><tr><td>1</td><td>2</td></tr></table>
+<p><img src="/p.png" alt="Boat"> <a href="{A}/bare">{A}/bare</a></p>
+"""
+AS_TEXT = f"""\
+## Heading
+
+A _long_ paragraph with a link[1], which has to be wrapped since it runs
+past the margin.
+
+- First
+  9. Inner
+
+  10. Other
+
+- Second, again[1]
+
+> Quoted
+>
+> twice
+> over
+
+    if x:
+        y()
+
+A | B
+1 | 2
+
+[Picture: Boat][2] {A}/bare
+
+[1] {A}/one
+[2] {A}/p.png"""
+
+
+def test_plain_text():
+    assert plain_text(clean(ARTICLE, A)) == AS_TEXT
