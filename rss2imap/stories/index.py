@@ -1,0 +1,32 @@
+"""An inverted index whose memory does not grow with the vocabulary."""
+
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+Entry = TypeVar("Entry")
+_MASK = (1 << 16) - 1
+_LONGEST_LIST = 100
+
+
+class Index(Generic[Entry]):
+    """Hashes share a fixed number of lists, so a look-up gives candidates that the caller must still compare."""
+
+    def __init__(self) -> None:
+        self._lists: list[tuple[Entry, ...]] = [()] * (_MASK + 1)
+
+    def lists(self, keys: Iterable[int]) -> list[tuple[Entry, ...]]:
+        """The entries under each key, newest first."""
+        lists = self._lists
+        return [lists[key & _MASK] for key in keys]
+
+    def add(self, keys: Iterable[int], entry: Entry) -> None:
+        lists, front = self._lists, (entry,)
+        for key in keys:
+            lists[key & _MASK] = front + lists[key & _MASK][:_LONGEST_LIST]
+
+    def remove(self, keys: Iterable[int], entry: Entry) -> None:
+        lists = self._lists
+        for key in keys:
+            if entry in (entries := lists[key & _MASK]):
+                place = entries.index(entry)
+                lists[key & _MASK] = entries[:place] + entries[place + 1 :]

@@ -1,0 +1,34 @@
+"""Groups reports from JSON Lines, for tuning."""
+
+import json
+from collections.abc import Callable, Iterable
+
+from rss2imap.articles.markup import visible_text
+from rss2imap.errors import UsageError
+from rss2imap.model import Report
+from rss2imap.stories.grouping import Window
+from rss2imap.stories.tokens import opening
+
+
+def read_reports(lines: Iterable[str], read_date: Callable[[str], int | None]) -> list[Report]:
+    """A report with no date takes that of the one before it."""
+    reports: list[Report] = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            row = {key.lower(): "" if value is None else str(value) for key, value in json.loads(line).items()}
+            title, written = row["title"], row.get("published", "").strip()
+        except (ValueError, AttributeError, KeyError, RecursionError):
+            raise UsageError(f'line {number}: each line must be a JSON object with a "title"') from None
+        time = read_date(written) if written else reports[-1].time if reports else 0
+        if time is None:
+            raise UsageError(f'line {number}: "published" is not a date; write it like 2026-03-08T18:42:00Z')
+        summary, publisher = opening(visible_text(row.get("summary", ""))), row.get("publisher", "").strip().casefold()
+        reports.append(Report(title, summary, publisher, time, story=f"s{len(reports) + 1}"))
+    return reports
+
+
+def replay(reports: Iterable[Report], window: Window) -> list[str]:
+    stories = [window.place(number, report).story for number, report in enumerate(reports)]
+    return [story.root().id for story in stories]

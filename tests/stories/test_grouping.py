@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rss2imap.config.settings import Stories
+from rss2imap.model import Report
+from rss2imap.stories.grouping import Window
+from rss2imap.stories.replay import replay
+from rss2imap.text import HOUR
+from tests.support.posts import prose
+
+
+def reports(*rows):
+    """Each row is a title, or a title with an opening, a publisher and an hour."""
+    full = [(row, "", f"site{n}", 0) if isinstance(row, str) else row for n, row in enumerate(rows)]
+    return [Report(*row[:3], row[3] * HOUR, story=chr(ord("a") + n)) for n, row in enumerate(full)]
+
+
+def grouped(*rows):
+    return "".join(replay(reports(*rows), Window(Stories())))
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        (
+            "Volcano erupts, closing island airport",
+            "Library opens on Sundays",
+            "Airports close as eruption of volcano spreads ash",
+        ),
+        ("火山噴火で島の空港が閉鎖", "図書館が日曜日も開館", "島の空港閉鎖、火山の噴火で"),
+        ("Извержение вулкана закрыло аэропорт", "Библиотека открыта по выходным", "Аэропорт закрыт из-за извержения"),
+        ("ज्वालामुखी फटने से हवाई अड्डा बंद", "पुस्तकालय रविवार को खुलेगा", "हवाई अड्डा बंद, ज्वालामुखी सक्रिय"),
+    ],
+)
+def test_reports_in_different_words_and_any_script(titles):
+    assert grouped(*titles) == "aba"
+
+
+def test_one_shared_word_or_only_stop_words_make_no_story():
+    assert grouped("Island library opens", "Island volcano erupts", "What is it about?", "What is it about?") == "abcd"
+
+
+def test_one_publishers_similar_titles_make_no_story():
+    assert grouped(*((f"Weekly links {n}", "Things I read", "blog", 0) for n in (41, 42, 43))) == "abc"
+
+
+def test_the_window_slides():
+    title = "Volcano closes island airport"
+    assert grouped((title, "", "x", 0), (title, "", "y", 70), (title, "", "z", 150)) == "aac"
+
+
+def test_similarity_does_not_chain():
+    words = prose("chain", 40).split()
+    found = grouped(*(" ".join(words[start : start + 8]) for start in range(0, 32, 4)))
+    assert found[0] == found[1] and found[0] not in found[3:]
+
+
+def test_a_near_copy_is_found_under_any_title_and_unites_its_stories():
+    wire, window = prose("wire", 30), Window(Stories())
+    rows = reports(("One", wire, "x", 0), ("Two", wire, "x", 0), ("Three", wire + " more", "y", 0))
+    *_, last = [window.place(number, report) for number, report in enumerate(rows)]
+    assert (last.story.id, last.copy_of, last.absorbed) == ("a", 0, ("b",))
+
+
+def test_the_index_prunes_nearly_all_pairs():
+    window = Window(Stories())
+    replay(reports(*(prose(n // 3, 6) + " " + prose(("own", n), 4) for n in range(600))), window)
+    assert 0 < window.comparisons < 600 * 599 / 2 * 0.02
+
+
+words = st.lists(st.sampled_from(prose("few", 12).split()), max_size=8).map(" ".join)
+
+
+@given(st.lists(st.tuples(words, words, st.sampled_from(["", "x", "y"]), st.integers(0, 300)), max_size=25))
+def test_every_report_gets_a_story_and_the_same_one_each_time(rows):
+    assert len(grouped(*rows)) == len(rows) and grouped(*rows) == grouped(*rows)
