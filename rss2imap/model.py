@@ -6,6 +6,7 @@ They are named tuples because importing dataclasses would add 1.5 MiB to a run t
 from typing import IO, Literal, NamedTuple
 
 MAIL = "mail"  # the output that always exists
+STATUS_FOLDER = "Feeds/Status"
 SEEN, FLAGGED, DELETED = "\\Seen", "\\Flagged", "\\Deleted"
 
 # What a feed says
@@ -138,8 +139,7 @@ class Article(NamedTuple):
     item: Item
     pruned: bool = False
     page: str | None = None  # the text from its own page: "" if that failed, None if never tried
-    story: str = ""
-    parent: str = ""  # Message-ID of the story's first mail
+    story: str = ""  # the key of the story's first article
 
 
 # Where it goes

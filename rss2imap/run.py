@@ -5,8 +5,10 @@ from typing import NamedTuple
 from rss2imap.config.settings import Feed
 from rss2imap.model import FeedState
 from rss2imap.steps import due
+from rss2imap.steps.announce import Announcer
 from rss2imap.steps.context import Context
 from rss2imap.steps.courier import Courier
+from rss2imap.steps.dispatch import dispatch
 from rss2imap.steps.housekeeping import keep_house
 
 
@@ -31,6 +33,9 @@ def run(context: Context, request: Request) -> None:
         if not request.deliver:
             return
         courier.deliver()
+        Announcer(context).announce()  # after the ordinary mail, which must not wait for a briefing
+        courier.deliver()
+        dispatch(context)
         keep_house(context, courier, request.insist)
 
 

@@ -1,6 +1,7 @@
 """Small conversions of text that every stage needs."""
 
 import re
+import time
 from collections.abc import Iterable
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -36,6 +37,10 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def iso_time(seconds: float | None) -> str | None:
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def span(seconds: float) -> str:

@@ -14,6 +14,7 @@ from rss2imap.model import Fingerprint, Item
 _SKETCH_SIZE = 32
 _SKETCHED_CHARACTERS = 2000
 _FEW_CHARACTERS = 60
+_SUBSTANTIAL = 40  # words
 
 
 def fingerprint(item: Item) -> Fingerprint:
@@ -61,6 +62,12 @@ def overlap(first: bytes, second: bytes) -> float:
     ceiling = min((sample[-1] for sample in samples if len(sample) == _SKETCH_SIZE), default=1 << 32)
     ours, theirs = ({value for value in sample if value <= ceiling} for sample in samples)
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0
+
+
+def is_copy(later: Fingerprint, original: Fingerprint) -> bool:
+    """Whether a substantial text tells the reader of the original nothing new."""
+    substantial = _SUBSTANTIAL <= later.words <= original.words * 1.3
+    return substantial and overlap(later.sketch or b"", original.sketch or b"") >= 0.7
 
 
 def _squeezed(text: str) -> str:

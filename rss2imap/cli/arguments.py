@@ -52,7 +52,8 @@ def parser() -> ArgumentParser:
 
     command("watch", "watch.watch", "stay up, and run whenever something is due", "watch")
 
-    command("check", "check.check", "validate the configuration, log in, and list the folders", "check")
+    check = command("check", "check.check", "validate the configuration, log in, and list the folders", "check --send")
+    check.add_argument("--send", action="store_true", help="also send a test message to each output")
 
     status = command("status", "status.status", "show each feed's health, and the mail still waiting", "status --json")
     status.add_argument("--json", action="store_true", help="print JSON")
@@ -64,4 +65,14 @@ def parser() -> ArgumentParser:
     resend.add_argument("feeds", nargs="+", metavar="FEED", help=_FEED)
 
     command("rebuild", "passes.rebuild", "recover the database from the whole mailbox", "rebuild")
+
+    stories = command(
+        "stories", "stories.stories", "list the stories in the window with their scores", "stories --json"
+    )
+    view = stories.add_mutually_exclusive_group()
+    view.add_argument("--json", action="store_true", help="print JSON")
+    replay = view.add_argument(
+        "--replay", metavar="FILE", help="group JSON Lines of reports and print a story id for each"
+    )
+    vars(replay)["complete"] = FILE_COMPLETION
     return top

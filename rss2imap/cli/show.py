@@ -5,12 +5,13 @@ import sys
 from argparse import Namespace
 
 from rss2imap.articles.markup import headline
-from rss2imap.cli.terminal import iso_time, say, say_table
+from rss2imap.cli.terminal import say, say_table
 from rss2imap.config.load import load
 from rss2imap.errors import UsageError
 from rss2imap.mail.clean import clean
 from rss2imap.mail.plain import plain_text
 from rss2imap.store.database import open_store
+from rss2imap.text import iso_time
 
 _HEADER_BYTES = 1 << 18
 

@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 from typing import Any
 
-from rss2imap.cli.terminal import iso_time, say, say_json, say_table
+from rss2imap.cli.terminal import say, say_json, say_table
 from rss2imap.config.load import load
 from rss2imap.config.settings import Feed
 from rss2imap.feeds.health import is_broken
@@ -12,7 +12,7 @@ from rss2imap.model import MAIL, FeedState
 from rss2imap.steps.due import timetable
 from rss2imap.store.database import open_store
 from rss2imap.store.outbox import Backlog
-from rss2imap.text import count, shorten, span
+from rss2imap.text import count, iso_time, shorten, span
 
 _TROUBLE_FIRST = ("gone", "broken", "failing", "new", "ok", "paused")
 

@@ -26,12 +26,6 @@ def say_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def iso_time(seconds: float | None) -> str | None:
-    import time
-
-    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
 def say_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:

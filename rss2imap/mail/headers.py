@@ -43,9 +43,8 @@ def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[
     item, origin, style = article.item, route.origin, route.style
     values = {"title": headline(item), "feed": origin.name, "author": item.author, "category": origin.category}
     own_id = message_id(article.key, article.revision)
-    earlier = [
-        each for each in dict.fromkeys((article.parent if style.thread else "", reply_to)) if each not in ("", own_id)
-    ]
+    first_of_story = message_id(article.story, 0) if style.thread and article.story else ""
+    earlier = [each for each in dict.fromkeys((first_of_story, reply_to)) if each not in ("", own_id)]
     link = without_trackers(item.link)
     return {
         "Date": formatdate(article.date, usegmt=False).replace("-0000", "+0000"),

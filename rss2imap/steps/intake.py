@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 from rss2imap.articles import rules
 from rss2imap.articles.edits import edit_due
-from rss2imap.articles.fingerprint import article_key, fingerprint
+from rss2imap.articles.fingerprint import article_key, digest, fingerprint
 from rss2imap.articles.identity import identify
 from rss2imap.articles.links import link_key
 from rss2imap.config.settings import Feed
 from rss2imap.feeds.dates import article_date
-from rss2imap.model import MAIL, Article, Document, FeedState, Fingerprint, Item, Origin, Route, Verdict
+from rss2imap.model import MAIL, SEEN, Article, Document, FeedState, Fingerprint, Item, Origin, Route, Verdict
 from rss2imap.steps.context import Context
+from rss2imap.steps.newsroom import Newsroom
+from rss2imap.stories.bulletins import report_of
 
 
 class Sighting(NamedTuple):
@@ -32,6 +34,7 @@ class Reading(NamedTuple):
 class Intake:
     def __init__(self, context: Context, catch_up: bool) -> None:
         self._context, self._store, self._catch_up = context, context.store, catch_up
+        self._newsroom = Newsroom(context)
         self._configured = {feed.key for feed in context.config.feeds}
 
     def identify(
@@ -41,6 +44,7 @@ class Intake:
         fresh = [fingerprint(item) for item in document.items.values()]
         sightings = []
         if fresh:
+            self._newsroom.prepare(article_date(found.published, self._context.clock()) for found in fresh)
             if first:
                 self._inherit(state.id, fresh)
             # The unchanged entries take part, since they claim their articles and show which keys are shared.
@@ -97,6 +101,12 @@ class Intake:
         handled = seen or (wanted and not route.drop)
         if article is None:
             article = store.articles.add(Article(0, key, 0, found.hash, date, now, verdict.reason, item), handled)
+            if wanted and not route.drop and self._newsroom.is_current(date):
+                # A story is named after its first mail, unless that one is to stay out of threads.
+                story = key if route.style.thread else digest(key)[: len(key)]
+                report = report_of(item, date, reading.feed, reading.origin, story, backlog=reading.first)
+                if self._newsroom.file(article, report, found) and SEEN not in route.flags:
+                    route = route._replace(flags=(*route.flags, SEEN))
         elif not (handled and store.articles.mark_handled(article)) and not self._goes_here_too(article, route):
             self._context.observer.decided(reading.origin, item, verdict, None)
             return article
@@ -128,14 +138,15 @@ class Intake:
         store, (_, item, found, verdict) = self._store, sighting
         article = verdict.article
         self._context.observer.decided(reading.origin, item, verdict, None)
-        if verdict.status == "known" or store.identities.has_version(article, found.hash):
+        versions = store.identities.versions(article)
+        if verdict.status == "known" or found.hash in (version.hash for version in versions):
             if store.articles.lacks_body(article, found.hash):
                 store.articles.set_item(article, item, now)
             return article
         route = rules.route(
             item, store.articles.get(article).date, reading.feed, reading.origin, self._context.config.rules
         )
-        gained = found.words - store.identities.most_words(article)
+        gained = found.words - max(version.words for version in versions)
         store.identities.forget_old_versions(article, reading.feed_id)
         if route.style.updates == "ignore" or route.drop or self._catch_up:
             return article

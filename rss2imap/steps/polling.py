@@ -8,12 +8,10 @@ from rss2imap.errors import Trouble
 from rss2imap.feeds import health, schedule
 from rss2imap.feeds.fetch import fetch
 from rss2imap.feeds.pool import Pool, site_of_feed
-from rss2imap.model import MAIL, Document, FeedState, Pause, Poll
+from rss2imap.model import MAIL, STATUS_FOLDER, Document, FeedState, Pause, Poll
 from rss2imap.steps.context import Context
 from rss2imap.steps.intake import Intake
 from rss2imap.text import count
-
-STATUS_FOLDER = "Feeds/Status"
 
 
 def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: Intake) -> Iterator[None]:

@@ -16,7 +16,7 @@ class Articles:
 
     def get(self, id_: int) -> Article:
         query = """
-            SELECT key, revision, hash, date, first_seen, reason, item, body, page, story, parent
+            SELECT key, revision, hash, date, first_seen, reason, item, body, page, story
             FROM articles LEFT JOIN bodies ON article = id WHERE id = ?"""
         key, revision, hash_, date, first_seen, reason, item, body, *rest = self._sql(query, (id_,)).get
         item = records.load_item(item, body or "")
@@ -33,8 +33,8 @@ class Articles:
 
     def add(self, article: Article, handled: bool) -> int:
         id_ = self._sql(
-            "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            (*article[1:7], handled, _without_body(article.item), article.story, article.parent),
+            "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (*article[1:7], handled, _without_body(article.item), article.story or article.key),
         ).get
         if not article.pruned:
             self._sql("INSERT INTO bodies VALUES (?, ?, ?, NULL)", (id_, article.first_seen, article.item.body))
@@ -60,6 +60,9 @@ class Articles:
 
     def set_page(self, id_: int, page: str) -> None:
         self._sql("UPDATE bodies SET page = ? WHERE article = ?", (page, id_))
+
+    def set_story(self, id_: int, story: str) -> None:
+        self._sql("UPDATE articles SET story = ? WHERE id = ?", (story, id_))
 
     def raise_revision(self, id_: int, least: int) -> None:
         self._sql("UPDATE articles SET revision = max(revision, ?) WHERE id = ?", (least, id_))

@@ -52,11 +52,10 @@ class Identities:
         query = f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._many(query, ((article, feed, *found) for found in versions))
 
-    def has_version(self, article: int, content_hash: str) -> bool:
-        return bool(self._sql("SELECT 1 FROM identities WHERE article = ? AND hash = ?", (article, content_hash)).get)
-
-    def most_words(self, article: int) -> int:
-        return int(self._sql("SELECT max(words) FROM identities WHERE article = ?", (article,)).get or 0)
+    def versions(self, article: int) -> list[Fingerprint]:
+        return list(
+            map(Fingerprint._make, self._sql(f"SELECT {_COLUMNS} FROM identities WHERE article = ?", (article,)))
+        )
 
     def forget_old_versions(self, article: int, feed: int) -> None:
         self._sql(

@@ -110,17 +110,19 @@ class Outbox:
     def remove(self, ids: Iterable[int]) -> None:
         self._many("DELETE FROM outbox WHERE id = ?", ((id_,) for id_ in ids))
 
-    def remove_other_outputs(self, outputs: Iterable[str]) -> dict[str, int]:
-        """Drops the rows of outputs that are no longer configured, and says how many each had."""
-        counts = dict(self._sql("SELECT output, count(*) FROM outbox GROUP BY output"))
-        dropped = {output: counts[output] for output in counts.keys() - {MAIL, *outputs}}
-        self._many("DELETE FROM outbox WHERE output = ?", ((output,) for output in dropped))
-        return dropped
+    def postpone(self, output: str, until: float, now: float) -> None:
+        self._sql("UPDATE outbox SET due = ?1, changed = ?2 WHERE output = ?3 AND due < ?1", (until, now, output))
+
+    def other_outputs(self) -> list[str]:
+        return [row[0] for row in self._sql("SELECT DISTINCT output FROM outbox WHERE output != ?", (MAIL,))]
+
+    def remove_output(self, output: str) -> int:
+        return len(list(self._sql("DELETE FROM outbox WHERE output = ? RETURNING 1", (output,))))
 
     def backlog(self, now: float) -> list[Backlog]:
         """What waits, by place and cause; edits that are held back on purpose are left out."""
         query = f"""
             SELECT output, folder, error, count(*), coalesce(item, bulletin) ->> 'title'
             FROM outbox LEFT JOIN articles ON articles.id = article
-            WHERE error != '' OR {_DUE} GROUP BY 1, 2, 3"""
+            WHERE error != '' OR output != '{MAIL}' OR {_DUE} GROUP BY 1, 2, 3"""
         return [Backlog(*row) for row in self._sql(query, {"now": now})]

@@ -19,12 +19,16 @@ class Reports:
     def add(self, article: int, report: Report) -> None:
         self._sql("REPLACE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (article, *report))
 
-    def in_order(self, since: float, limit: int) -> Iterator[Report]:
+    def in_order(self, since: float, limit: int) -> Iterator[tuple[int, Report]]:
         query = f"""
-            SELECT {_COLUMNS} FROM reports WHERE time >= :since AND article >
+            SELECT article, {_COLUMNS} FROM reports WHERE time >= :since AND article >
             coalesce((SELECT article FROM reports WHERE time >= :since ORDER BY article DESC LIMIT 1 OFFSET :limit), 0)
             ORDER BY article"""
-        return map(Report._make, self._sql(query, {"since": since, "limit": limit}))
+        return ((article, Report(*rest)) for article, *rest in self._sql(query, {"since": since, "limit": limit}))
+
+    def merge(self, story: str, into: str) -> None:
+        self._sql("UPDATE reports SET story = ? WHERE story = ?", (into, story))
+        self._sql("UPDATE OR IGNORE announcements SET story = ? WHERE story = ?", (into, story))
 
     def stories(self, since: float, unless: Iterable[str] = (), after_article: int = 0) -> Iterator[list[Report]]:
         """Each story's reports, oldest first; `unless` names the kinds of announcement that rule a story out."""

@@ -23,8 +23,7 @@ MIGRATIONS = (
         reason TEXT NOT NULL,
         handled INTEGER NOT NULL,  -- queued, or marked as seen; not so if every feed that has it dropped it
         item TEXT NOT NULL,
-        story TEXT NOT NULL DEFAULT '',
-        parent TEXT NOT NULL DEFAULT ''
+        story TEXT NOT NULL
     );
     CREATE TABLE bodies (
         article INTEGER PRIMARY KEY REFERENCES articles,

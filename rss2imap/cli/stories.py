@@ -1,0 +1,75 @@
+"""The stories command."""
+
+import os
+import sys
+import time
+from argparse import Namespace
+
+from rss2imap.cli.terminal import say, say_json, say_table
+from rss2imap.config.load import load
+from rss2imap.config.settings import Stories
+from rss2imap.errors import UsageError
+from rss2imap.model import Report
+from rss2imap.store.database import open_store
+from rss2imap.stories.score import Score, score, voices
+from rss2imap.text import iso_time, shorten
+
+
+def stories(arguments: Namespace) -> int:
+    if arguments.replay:
+        return _replay(arguments)
+    config, now = load(arguments.config, strict=False), time.time()
+    with open_store(config.database, "read") as store:
+        scored = [
+            (score(reports, config.stories, now), reports)
+            for reports in store.reports.stories(now - config.stories.window)
+        ]
+    scored.sort(key=lambda story: story[0].total(), reverse=True)
+    if arguments.json:
+        say_json({"stories": [_as_json(*story) for story in scored]})
+    elif scored:
+        say_table(
+            [
+                ("SCORE", "PUBLISHERS", "TIERS", "KEYWORDS", "AGE", "REPORTS", "STORY"),
+                *(_row(*story) for story in scored),
+            ]
+        )
+    else:
+        say("There are no stories in the window.")
+    return 0
+
+
+def _row(parts: Score, reports: list[Report]) -> tuple[str, ...]:
+    numbers = (f"{round(part, 1) or 0:+.1f}" for part in parts)
+    return f"{parts.total():.1f}", *numbers, str(len(reports)), shorten(voices(reports)[0].title, 70)
+
+
+def _as_json(parts: Score, reports: list[Report]) -> dict[str, object]:
+    return {
+        "id": reports[0].story,
+        "headline": voices(reports)[0].title,
+        "score": parts.total(),
+        "parts": {name: round(value, 2) for name, value in parts._asdict().items()},
+        "reports": [
+            {"title": r.title, "link": r.link or None, "publisher": r.name, "tier": r.tier, "date": iso_time(r.time)}
+            for r in reports
+        ],
+    }
+
+
+def _replay(arguments: Namespace) -> int:
+    from rss2imap.feeds.dates import timestamp
+    from rss2imap.stories.grouping import Window
+    from rss2imap.stories.replay import read_reports, replay
+
+    settings = load(arguments.config, strict=False).stories if os.path.exists(arguments.config) else Stories()
+    try:
+        with open(sys.stdin.fileno() if arguments.replay == "-" else arguments.replay, encoding="utf-8-sig") as lines:
+            reports = read_reports(lines, timestamp)
+    except OSError as error:
+        raise UsageError(f"cannot read {arguments.replay}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{arguments.replay} is not UTF-8 text; save it with the UTF-8 encoding") from None
+    for story in replay(reports, Window(settings)):
+        print(story)
+    return 0

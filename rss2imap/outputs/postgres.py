@@ -1,0 +1,60 @@
+"""Keeps articles in a PostgreSQL table."""
+
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from rss2imap.articles.links import without_trackers
+from rss2imap.articles.markup import headline
+from rss2imap.config.settings import Postgres
+from rss2imap.errors import Trouble
+from rss2imap.model import Article, Origin
+from rss2imap.outputs.remote import NotDelivered
+
+_CREATE = """
+    CREATE TABLE {} (
+        id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        title text NOT NULL,
+        link text UNIQUE,
+        source text NOT NULL,
+        raw_content text NOT NULL,
+        published_at timestamptz NOT NULL
+    )"""
+_INSERT = (
+    "INSERT INTO {} (title, link, source, raw_content, published_at) VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
+)
+_LONGEST_INDEXED = 2000  # bytes
+
+
+def insert(articles: Sequence[tuple[Article, Origin]], database: Postgres) -> None:
+    """All or none. With no articles, it only shows that the table can be reached."""
+    try:
+        import psycopg
+        from psycopg import conninfo, sql
+    except ImportError:
+        raise Trouble('a postgres output needs the "postgres" extra; see "Install" in the README') from None
+    try:
+        conninfo.conninfo_to_dict(database.dsn)
+    except psycopg.Error:  # whose message would quote the password
+        raise Trouble("the dsn is not valid; write it like postgresql://user:password@host/database") from None
+    table, milliseconds = sql.Identifier(*database.table.split(".")), math.ceil(database.timeout * 1000)
+    try:
+        with psycopg.connect(
+            database.dsn, connect_timeout=math.ceil(database.timeout), tcp_user_timeout=milliseconds
+        ) as link:
+            link.execute("SELECT set_config('statement_timeout', %s, true)", [str(milliseconds)])
+            # CREATE TABLE IF NOT EXISTS would need the right to create, even where the table is there.
+            if link.execute("SELECT to_regclass(%s)", [table.as_string(link)]).fetchone() == (None,):
+                link.execute(sql.SQL(_CREATE).format(table))
+            link.cursor().executemany(sql.SQL(_INSERT).format(table), [_row(*each) for each in articles])
+    except psycopg.Error as error:
+        only_this = isinstance(error, psycopg.DataError | psycopg.IntegrityError)
+        raise NotDelivered(f"PostgreSQL: {str(error).partition(chr(10))[0]}", only_this=only_this) from None
+
+
+def _row(article: Article, origin: Origin) -> tuple[object, ...]:
+    item, link = article.item, without_trackers(article.item.link)
+    if not 0 < len(link.encode()) <= _LONGEST_INDEXED:
+        link = f"urn:rss2imap:{article.key}"  # so that a second try still adds nothing
+    texts = (headline(item), link, origin.name, item.body)
+    return *(text.replace("\0", "") for text in texts), datetime.fromtimestamp(article.date, UTC)

@@ -1,0 +1,58 @@
+"""Posts a bulletin as JSON: our own, or what Slack, Discord or ntfy expect."""
+
+import hmac
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+from rss2imap.articles.fingerprint import digest
+from rss2imap.config.settings import Http, Webhook
+from rss2imap.model import Bulletin
+from rss2imap.net import client
+from rss2imap.net.causes import status_cause
+from rss2imap.net.freshness import retry_after
+from rss2imap.outputs.chat import DISCORD, NTFY, SLACK, chat_text
+from rss2imap.outputs.remote import NotDelivered
+from rss2imap.text import iso_time, shorten
+
+
+def send(bulletin: Bulletin, hook: Webhook, now: float) -> None:
+    key = digest(bulletin.key)
+    url, payload = _request(bulletin, hook, key)
+    body = json.dumps(payload, ensure_ascii=False).encode()
+    headers = {"Idempotency-Key": key} | dict(hook.headers)
+    if hook.secret:
+        headers["X-Signature-256"] = "sha256=" + hmac.new(hook.secret.encode(), body, "sha256").hexdigest()
+    response = client.post(url, body, Http(hook.timeout, headers=tuple(headers.items())))
+    response.body.close()
+    if response.status // 100 != 2:
+        advice = "; a redirect is not followed, so give the final address" if response.status // 100 == 3 else ""
+        wait = retry_after(response.headers, now)
+        raise NotDelivered(status_cause(response.status) + advice, wait, only_this=response.status in (400, 413, 422))
+
+
+def _request(bulletin: Bulletin, hook: Webhook, key: str) -> tuple[str, dict[str, Any]]:
+    parts = urlsplit(hook.url)
+    match hook.format:
+        case "slack":
+            return hook.url, {"text": chat_text(bulletin, SLACK), "unfurl_links": False}
+        case "discord":
+            # Without wait=true, Discord says yes before it knows.
+            url = parts._replace(query="&".join(filter(None, (parts.query, "wait=true")))).geturl()
+            return url, {"content": chat_text(bulletin, DISCORD), "allowed_mentions": {"parse": []}}
+        case "ntfy":
+            root, _, topic = parts.path.rstrip("/").rpartition("/")  # JSON goes to the root, with the topic inside
+            message = {"topic": topic, "title": shorten(bulletin.title, 80), "message": chat_text(bulletin, NTFY)}
+            return parts._replace(path=f"{root}/").geturl(), message
+    stories = [
+        {
+            "id": topic.story or None,
+            "headline": topic.headline,
+            "summary": topic.summary,
+            "score": topic.score,
+            "sources": [{"publisher": s.publisher, "title": s.title, "link": s.link or None} for s in topic.sources],
+        }
+        for topic in bulletin.topics
+    ]
+    fields = {"title": bulletin.title, "date": iso_time(bulletin.date), "text": bulletin.text, "stories": stories}
+    return hook.url, {"id": key, "type": bulletin.kind} | fields
