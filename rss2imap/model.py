@@ -3,6 +3,7 @@
 They are named tuples because importing dataclasses would add 1.5 MiB to a run that has nothing to do.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import IO, Literal, NamedTuple
 
 MAIL = "mail"  # the output that always exists
@@ -49,6 +50,7 @@ class Document(NamedTuple):
     unreadable: int = 0
     cut_off: bool = False
     fragment: int = 0  # digest of the entry that the cut went through
+    aliases: Mapping[int, Sequence[str]] = {}  # what rss2email would call each item, if that was asked for
 
 
 class FeedState(NamedTuple):

@@ -19,6 +19,17 @@ def one_line(text: str) -> str:
     return line if line.isprintable() else " ".join(printable(line).split())
 
 
+def unescape_entities(text: str) -> str:
+    """Only those that end in a semicolon, so that the "&copy=1" of an address stays."""
+    if "&" not in text:
+        return text
+    import html
+
+    return re.sub(
+        r"(?i)&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", lambda found: html.unescape(found[0]), text
+    )
+
+
 def shorten(text: str, limit: int) -> str:
     """At most `limit` characters, cut between words where there is a gap near the end."""
     if len(text) <= limit:

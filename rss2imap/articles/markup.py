@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from rss2imap.model import Item
-from rss2imap.text import one_line, shorten
+from rss2imap.text import one_line, shorten, unescape_entities
 
 ATTRIBUTES = r"""(?:[^<>"]++|"[^"]*+")*+"""
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.S | re.I)
@@ -51,7 +51,7 @@ def headline(item: Item) -> str:
 
 
 def attributes_of(tag: str) -> dict[str, str]:
-    return {name.lower(): html.unescape("".join(value)) for name, *value in reversed(_ATTRIBUTE.findall(tag))}
+    return {name.lower(): unescape_entities("".join(value)) for name, *value in reversed(_ATTRIBUTE.findall(tag))}
 
 
 def tags_named(names: str, markup: str) -> Iterator[dict[str, str]]:

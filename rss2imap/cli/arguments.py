@@ -1,27 +1,16 @@
-"""Every command and flag. The man page and the shell completion are made from this."""
+"""Every command and flag. The shell completion is made from this."""
 
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable
 
 from rss2imap import __version__
 
 _FEED = "a feed's name or address"
+Command = Callable[[str, str, str, str], ArgumentParser]  # from its name, handler, summary and example
 
 
-def _common_flags(target: ArgumentParser, default: object) -> None:
-    help_ = "the configuration (default: $RSS2IMAP_CONFIG, else ~/.config/rss2imap/rules.yaml)"
-    config = target.add_argument("-c", "--config", metavar="FILE", default=default, help=help_)
-    vars(config)["complete"] = FILE_COMPLETION
-    volume = target.add_mutually_exclusive_group()
-    volume.add_argument(
-        "-q", "--quiet", action="store_true", default=default, help="say nothing unless a person must act"
-    )
-    volume.add_argument("-v", "--verbose", action="store_true", default=default, help="say what is decided, and why")
-
-
-FILE_COMPLETION = {"bash": "_shtab_compgen_files", "zsh": "_files"}
-
-
-def parser() -> ArgumentParser:
+def parser(for_files: object = None) -> ArgumentParser:
+    """`for_files` is what the completion library wants on each argument that names a file."""
     top = ArgumentParser(
         prog="rss2imap",
         description="Turns feeds into mail, each article once.",
@@ -37,42 +26,97 @@ def parser() -> ArgumentParser:
             name,
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
-            epilog=f"example:\n  rss2imap {example}",
+            epilog=f"example:\n  rss2imap {name} {example}".rstrip(),
             formatter_class=RawDescriptionHelpFormatter,
         )
         sub.set_defaults(handler=handler)
         _common_flags(sub, SUPPRESS)  # so that they work after the command too
         return sub
 
-    run = command("run", "passes.run_once", "poll the feeds that are due, and deliver what is waiting", "-q run")
+    for add_commands in (_setting_up, _running, _looking):
+        add_commands(command)
+    for each in (top, *commands.choices.values()):
+        for action in each._actions:
+            if action.metavar in ("FILE", "DIR"):
+                vars(action)["complete"] = for_files
+    return top
+
+
+def _common_flags(target: ArgumentParser, default: object) -> None:
+    usual = "$RSS2IMAP_CONFIG, else ~/.config/rss2imap/rules.yaml"
+    target.add_argument("-c", "--config", metavar="FILE", default=default, help=f"the configuration (default: {usual})")
+    volume = target.add_mutually_exclusive_group()
+    volume.add_argument("-q", "--quiet", action="store_true", default=default, help="say only what needs a person")
+    volume.add_argument("-v", "--verbose", action="store_true", default=default, help="say what is decided, and why")
+
+
+def _setting_up(command: Command) -> None:
+    example = "--user me@fastmail.com --password-command 'pass show mail'"
+    init = command("init", "init.init", "write a first configuration, asking for what flags do not give", example)
+    init.add_argument("--maildir", metavar="DIR", help="deliver to this Maildir instead of a server")
+    init.add_argument("--user", help="the IMAP login, usually a mail address")
+    providers = ("gmail", "fastmail", "icloud", "outlook")
+    init.add_argument("--provider", choices=providers, type=str.lower, help="use this provider's server")
+    init.add_argument("--host", help="the IMAP server")
+    init.add_argument("--port", type=int, help="default: 993, or 143 without TLS from the start")
+    init.add_argument("--security", choices=("tls", "starttls", "none"), type=str.lower, help="default: tls")
+    init.add_argument("--ca-file", metavar="FILE", help="the authority that signed the server's certificate")
+    secret = init.add_mutually_exclusive_group()
+    secret.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
+    secret.add_argument("--password-env", metavar="NAME", help="take the password from this variable at each run")
+    secret.add_argument("--password-command", metavar="COMMAND", help="run this to get the password")
+    secret.add_argument("--token-command", metavar="COMMAND", help="run this to get an OAuth2 token")
+    init.add_argument("--no-login", action="store_true", help="do not test the login")
+
+    add = command("add", "feedlist.add", "add the feed at an address, or behind a page", "example.org --category Tech")
+    add.add_argument("url", metavar="URL", help="the address of a feed or of a page")
+    add.add_argument("--category", help="such as Tech/Linux; it names the folder")
+    add.add_argument("--name", help="instead of the feed's own title")
+    add.add_argument("--backlog", type=int, metavar="N", help="deliver only the latest N of its present articles")
+
+    remove = command("remove", "feedlist.remove", "take a feed off the list", '"Harbour Light"')
+    remove.add_argument("feed", metavar="FEED", help=_FEED)
+
+    summary = "add the feeds of an OPML file, rss2email, feed2imap or feed2imap-go"
+    import_ = command("import", "importing.import_feeds", summary, "~/.config/rss2email.cfg")
+    import_.add_argument("file", metavar="FILE", help="the OPML file or the other program's configuration")
+    import_.add_argument("--state", metavar="FILE", help="rss2email.json, if it is not in its usual place")
+
+    command("export", "feedlist.export", "print the feeds as OPML", "> feeds.opml")
+
+    check = command("check", "check.check", "validate the configuration, log in, and list the folders", "--send")
+    check.add_argument("--send", action="store_true", help="also send a test message to each output")
+
+
+def _running(command: Command) -> None:
+    run = command("run", "passes.run_once", "poll the feeds that are due, and deliver what is waiting", "--all")
     run.add_argument("feeds", nargs="*", metavar="FEED", help=f"{_FEED}; polled whether due or not")
     run.add_argument("--all", action="store_true", help="also poll the feeds that are not yet due")
     run.add_argument("--dry-run", action="store_true", help="print each new article and its folder; change nothing")
     run.add_argument("--catch-up", action="store_true", help="record what is in the feeds as seen; deliver nothing")
 
-    command("watch", "watch.watch", "stay up, and run whenever something is due", "watch")
+    command("watch", "watch.watch", "stay up, and run whenever something is due", "-q")
 
-    check = command("check", "check.check", "validate the configuration, log in, and list the folders", "check --send")
-    check.add_argument("--send", action="store_true", help="also send a test message to each output")
-
-    status = command("status", "status.status", "show each feed's health, and the mail still waiting", "status --json")
-    status.add_argument("--json", action="store_true", help="print JSON")
-
-    show = command("show", "show.show", "print the stored article behind a mail", "show - < saved.eml")
-    show.add_argument("id", metavar="ID", help="a Message-ID, an X-Article-Id, or - for a mail on standard input")
-
-    resend = command("resend", "passes.resend", "deliver a feed's stored articles again", 'resend "Harbour Light"')
+    resend = command("resend", "passes.resend", "deliver a feed's stored articles again", '"Harbour Light"')
     resend.add_argument("feeds", nargs="+", metavar="FEED", help=_FEED)
 
-    command("rebuild", "passes.rebuild", "recover the database from the whole mailbox", "rebuild")
+    command("rebuild", "passes.rebuild", "recover the database from the whole mailbox", "")
 
-    stories = command(
-        "stories", "stories.stories", "list the stories in the window with their scores", "stories --json"
-    )
+
+def _looking(command: Command) -> None:
+    status = command("status", "status.status", "show each feed's health, and the mail still waiting", "--json")
+    status.add_argument("--json", action="store_true", help="print JSON")
+
+    show = command("show", "show.show", "print the stored article behind a mail", "- < saved.eml")
+    show.add_argument("id", metavar="ID", help="a Message-ID, an X-Article-Id, or - for a mail on standard input")
+
+    stories = command("stories", "stories.stories", "list the stories in the window with their scores", "--json")
     view = stories.add_mutually_exclusive_group()
     view.add_argument("--json", action="store_true", help="print JSON")
-    replay = view.add_argument(
-        "--replay", metavar="FILE", help="group JSON Lines of reports and print a story id for each"
-    )
-    vars(replay)["complete"] = FILE_COMPLETION
-    return top
+    view.add_argument("--replay", metavar="FILE", help="group JSON Lines of reports, and print a story id for each")
+
+    example = "bash > ~/.local/share/bash-completion/completions/rss2imap"
+    completion = command("completion", "describe.completion", "print a shell's completion script", example)
+    completion.add_argument("shell", choices=("bash", "zsh", "fish"), type=str.lower, help="the shell")
+
+    command("schema", "describe.schema", "print the JSON Schema of rules.yaml", "> rules.schema.json")

@@ -15,14 +15,13 @@ from rss2imap.mail.layout import bulletin_page
 from rss2imap.model import MAIL, STATUS_FOLDER, Bulletin, Letter
 from rss2imap.outputs.mailbox import open_mailbox
 from rss2imap.steps.dispatch import send_bulletin
-from rss2imap.store.database import open_store
+from rss2imap.store.database import feed_titles
 from rss2imap.text import count, redact
 
 
 def check(arguments: Namespace) -> int:
     config = load(arguments.config)
-    with open_store(config.database, "read") as store:
-        titles = {key: state.title for key, state in store.feeds.states().items()}
+    titles = feed_titles(config.database)
     try:
         rows = _folders(config, titles)
     except Trouble as trouble:

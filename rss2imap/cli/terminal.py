@@ -20,6 +20,17 @@ def complain(text: str) -> None:
     say(f"rss2imap: {text}", sys.stderr)
 
 
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def ask(question: str, default: str = "") -> str:
+    try:
+        return input(f"{question} [{default}] " if default else f"{question} ").strip() or default
+    except EOFError:
+        raise KeyboardInterrupt from None
+
+
 def say_json(value: object) -> None:
     import json
 

@@ -13,7 +13,7 @@ from rss2imap.errors import UsageError
 from rss2imap.model import MAIL
 
 MAX_BYTES = 8 << 20
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def config_path(option: str | None, environment: Mapping[str, str]) -> str:
@@ -49,11 +49,11 @@ def compose(text: str, file: str) -> yaml.Node:
     text = text.removeprefix("\ufeff")
     try:
         depth = 0
-        for event in yaml.parse(text, _LOADER):  # the composer recurses in C, so nesting is checked first
+        for event in yaml.parse(text, LOADER):  # the composer recurses in C, so nesting is checked first
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > kinds.MAX_DEPTH:
                 raise UsageError(f"{file} is nested more than {kinds.MAX_DEPTH} levels deep")
-        root: yaml.Node | None = yaml.compose(text, _LOADER)
+        root: yaml.Node | None = yaml.compose(text, LOADER)
     except yaml.MarkedYAMLError as error:
         raise UsageError(f"{file}:{_explain(error, text.splitlines())}") from None
     except yaml.reader.ReaderError as error:

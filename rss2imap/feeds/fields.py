@@ -9,13 +9,12 @@ from typing import Literal
 from rss2imap.articles.links import absolute
 from rss2imap.articles.markup import from_plain, visible_text
 from rss2imap.model import Item, Media
-from rss2imap.text import one_line, shorten
+from rss2imap.text import one_line, shorten, unescape_entities
 
 MAX_TITLE = 1000
 _MARKUP = re.compile(
     r"</(?:a|b|i|u|p|em|strong|span|code|div|font|small|su[bp]|cite|h\d|li)>|<(?:br|p|img)\b[^<>]*>", re.I
 )
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.I)
 _ADDRESS = re.compile(r"[<(]?(?:mailto:)?[^\s<>()@]{1,64}@[\w-]+(?:\.[\w-]+)+[>)]?")
 _KINDS: dict[str, Literal["image", "audio", "video"]] = {"image": "image", "audio": "audio", "video": "video"}
 
@@ -25,7 +24,7 @@ def title_text(value: str, is_html: bool) -> str:
     value = value[: 20 * MAX_TITLE]
     if is_html and re.search(r"</\w+>|<(?:br|img)\b", value, re.I):
         return shorten(visible_text(value), MAX_TITLE)
-    return shorten(one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), value)), MAX_TITLE)
+    return shorten(one_line(unescape_entities(value)), MAX_TITLE)
 
 
 def body_html(value: str, is_html: bool) -> str:

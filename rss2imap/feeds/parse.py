@@ -12,6 +12,7 @@ from feedparser.encodings import convert_to_utf8
 
 from rss2imap.errors import Trouble
 from rss2imap.feeds import jsonfeed, xmlfeed
+from rss2imap.feeds.rss2email_keys import rss2email_keys
 from rss2imap.feeds.split import MAX_ITEMS, split
 from rss2imap.model import Document, Item
 
@@ -20,7 +21,12 @@ _SERVER_DEFAULTS = ("utf-8", "windows-1252")  # what web servers say unasked
 
 
 def parse(
-    body: IO[bytes], content_type: str = "", url: str = "", known: Container[int] = (), fragment: int = 0
+    body: IO[bytes],
+    content_type: str = "",
+    url: str = "",
+    known: Container[int] = (),
+    fragment: int = 0,
+    with_aliases: bool = False,
 ) -> Document:
     """Entries whose digest is in `known` are not read. Raises Trouble if this is no feed.
 
@@ -45,7 +51,12 @@ def parse(
     places = [*pieces.items, slice(-len(pieces.fragment), None)] if half and half == fragment else pieces.items
     chunks = ((chunk := pieces.data[place], chunk) for place in places)
     document = _collect(channel, chunks, lambda chunk: xmlfeed.read_item(pieces, chunk, channel), known)
-    return document._replace(cut_off=pieces.cut_off, fragment=half)
+    aliases = {
+        digest: rss2email_keys(pieces.opening + chunk + pieces.closing, url)
+        for chunk in (pieces.data[place] for place in places if with_aliases)
+        if (digest := _digest(chunk)) in document.items
+    }
+    return document._replace(cut_off=pieces.cut_off, fragment=half, aliases=aliases)
 
 
 def as_utf8(body: IO[bytes], content_type: str) -> bytes:

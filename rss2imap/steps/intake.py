@@ -1,5 +1,6 @@
 """Identifies a document's items, routes the new ones, and puts them in the outbox."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rss2imap.articles import rules
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     first: bool  # the feed's first fetch
     sightings: list[Sighting]  # oldest first
     unchanged: dict[int, int]
+    aliases: Mapping[int, Sequence[str]]
 
 
 class Intake:
@@ -55,7 +57,7 @@ class Intake:
         # Feeds list the newest first, which settles the order of equal dates.
         sightings.reverse()
         sightings.sort(key=lambda sighting: sighting.item.published or float("inf"))
-        return Reading(feed, state.id, feed.origin(state.title), first, sightings, unchanged)
+        return Reading(feed, state.id, feed.origin(state.title), first, sightings, unchanged, document.aliases)
 
     def store(self, reading: Reading, now: float) -> list[int]:
         """To be called inside a transaction. Returns the dates of the articles that are new to the feed."""
@@ -63,13 +65,13 @@ class Intake:
         arrivals = [s for s in reading.sightings if s.verdict.status == "new" or not s.verdict.same_feed]
         backlog = reading.feed.backlog
         too_old = {s.digest for s in arrivals[: -backlog or None]} if reading.first and backlog is not None else set()
-        imported = self._store.feeds.has_imported(reading.feed_id)
         for sighting in reading.sightings:
             if sighting.verdict.status == "repeated":
                 self._context.observer.decided(reading.origin, sighting.item, sighting.verdict, None)
                 continue
             if sighting.verdict.status == "new" or not sighting.verdict.same_feed:
-                seen = self._catch_up or (imported and self._was_imported(reading, sighting.item))
+                aliases = reading.aliases.get(sighting.digest)
+                seen = self._catch_up or bool(aliases and self._store.feeds.take_imported(reading.feed_id, aliases))
                 article = self._arrival(reading, sighting, now, seen, sighting.digest in too_old)
             else:
                 article = self._return(reading, sighting, now)
@@ -84,11 +86,6 @@ class Intake:
                 with self._store.transaction():
                     self._store.identities.inherit(feed_id, other)
                 return
-
-    def _was_imported(self, reading: Reading, item: Item) -> bool:
-        from rss2imap.feeds.rss2email_keys import rss2email_keys
-
-        return self._store.feeds.take_imported(reading.feed_id, rss2email_keys(item, reading.feed.url))
 
     def _arrival(self, reading: Reading, sighting: Sighting, now: float, seen: bool, too_old: bool) -> int:
         """An article that this feed has not shown before, though another may have."""

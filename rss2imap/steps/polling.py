@@ -35,7 +35,7 @@ def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: 
 def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: Intake) -> None:
     store, now = context.store, context.clock()
     listing = store.feeds.listing(before.id) if poll.body else {}
-    document, error = _read(poll, before, listing)
+    document, error = _read(poll, before, listing, store.feeds.has_imported(before.id))
     poll = poll._replace(error=context.safe(error))
     state = health.after_poll(before, poll, now, random.random())
     if document:
@@ -63,7 +63,7 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
         context.observer.warning(f"{name}: {count(document.unreadable, 'item')} could not be read")
 
 
-def _read(poll: Poll, state: FeedState, listing: dict[int, int]) -> tuple[Document | None, str]:
+def _read(poll: Poll, state: FeedState, listing: dict[int, int], imported: bool) -> tuple[Document | None, str]:
     """A cut-off document is a failure, but its whole items are still good."""
     if not poll.body:
         return None, poll.error
@@ -71,7 +71,7 @@ def _read(poll: Poll, state: FeedState, listing: dict[int, int]) -> tuple[Docume
 
     try:
         with poll.body:
-            document = parse(poll.body, poll.content_type, poll.url, listing, state.fragment)
+            document = parse(poll.body, poll.content_type, poll.url, listing, state.fragment, with_aliases=imported)
     except Trouble as error:
         return None, str(error)
     return document, "the document is cut off" if document.cut_off else ""

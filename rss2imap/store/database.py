@@ -90,6 +90,12 @@ def open_store(path: str, mode: Literal["write", "read", "scratch"]) -> Iterator
         raise Trouble(f"cannot use the database {path} ({error}); check who owns it and what has it open") from None
 
 
+def feed_titles(path: str) -> dict[str, str]:
+    """What the feeds call themselves, by key."""
+    with open_store(path, "read") as store:
+        return {key: state.title for key, state in store.feeds.states().items()}
+
+
 @contextmanager
 def _locked(path: str) -> Iterator[None]:
     """The kernel drops the lock with the process, so a killed run leaves none behind."""

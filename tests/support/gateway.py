@@ -30,15 +30,17 @@ class Gateway:
         return name
 
     def __call__(self, *arguments, status=0, stdin=b""):
-        out, err, real_time = io.StringIO(), io.StringIO(), time.time
+        streams = [io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2)]
+        real_time = time.time
         with (
-            redirect_stdout(out),
-            redirect_stderr(err),
+            redirect_stdout(streams[0]),
+            redirect_stderr(streams[1]),
             patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
             patch("time.time", lambda: real_time() + self.hours * 3600),
         ):
             got = main(["-c", str(self.rules), *map(str, arguments)])
-        said = SimpleNamespace(out=out.getvalue(), err=err.getvalue(), all=out.getvalue() + err.getvalue())
+        out, err = (stream.buffer.getvalue().decode() for stream in streams)
+        said = SimpleNamespace(out=out, err=err, all=out + err)
         assert PASSWORD not in said.all
         assert status is None or got == status, said.all
         return said

@@ -1,0 +1,87 @@
+"""The commands that edit or print the feed list: add, remove and export."""
+
+import sys
+from argparse import Namespace
+
+from rss2imap.articles.markup import headline
+from rss2imap.cli.terminal import ask, complain, is_interactive, say
+from rss2imap.config import edit, save
+from rss2imap.config.addresses import public, without_login, without_password
+from rss2imap.config.importers.opml import write_opml
+from rss2imap.config.load import load
+from rss2imap.config.settings import Config
+from rss2imap.errors import UsageError
+from rss2imap.feeds.discover import Found, discover
+from rss2imap.store.database import feed_titles
+from rss2imap.text import count, iso_time, shorten
+
+_PREVIEWED = 5
+
+
+def add(arguments: Namespace) -> int:
+    config = load(arguments.config, strict=False)
+    found = _choose(discover(arguments.url, config.defaults.http._replace(user="", password="", headers=())))
+    title = arguments.name or found.document.title or public(found.url)
+    if _has(config, found.url):
+        say(f"{title} is already in the list.")
+        return 0
+    texts = {"url": found.url, "name": arguments.name, "category": arguments.category}
+    entry: dict[str, object] = {key: edit.literal(value) for key, value in texts.items() if value}
+    if arguments.backlog is not None:
+        entry["backlog"] = arguments.backlog
+    save.change(arguments.config, lambda text: edit.with_feeds(text, [entry], arguments.config))
+    if not arguments.quiet:
+        items = sorted(found.document.items.values(), key=lambda item: -(item.published or 0))
+        say(f"Added {title} ({public(found.url)}), which has {count(len(items), 'article')}:")
+        for item in items[:_PREVIEWED]:
+            say(f"  {(iso_time(item.published) or '')[:10]:10}  {shorten(headline(item), 66)}")
+        say('Fetch it with "rss2imap run".')
+    return 0
+
+
+def _has(config: Config, url: str) -> bool:
+    wanted = without_password(url).partition("://")[2].rstrip("/")
+    return any(without_password(feed.url).partition("://")[2].rstrip("/") == wanted for feed in config.feeds)
+
+
+def _choose(feeds: list[Found]) -> Found:
+    if len(feeds) == 1:
+        return feeds[0]
+    say(f"That page has {len(feeds)} feeds:")
+    for number, (url, document) in enumerate(feeds, 1):
+        say(f"  {number}. {document.title}  {public(url)}")
+    if not is_interactive():
+        say("Taking the first; for another, add its own address.")
+        return feeds[0]
+    numbered = {str(number): feed for number, feed in enumerate(feeds, 1)}
+    while (answer := ask("Which one?", "1")) not in numbered:
+        say(f"Type a number from 1 to {len(feeds)}.")
+    return numbered[answer]
+
+
+def remove(arguments: Namespace) -> int:
+    config = load(arguments.config, strict=False)
+    titles = feed_titles(config.database)
+    feed, *others = config.feeds_named(arguments.feed, titles)
+    if others:
+        addresses = ", ".join(each.address for each in (feed, *others))
+        raise UsageError(f"several feeds have that name; give one of their addresses: {addresses}")
+    save.change(arguments.config, lambda text: edit.without_feed(text, feed.key, arguments.config))
+    if not arguments.quiet:
+        say(f"Removed {feed.name or titles.get(feed.key) or feed.address}. Its mail stays.")
+    return 0
+
+
+def export(arguments: Namespace) -> int:
+    config = load(arguments.config, strict=False)
+    titles, rows = feed_titles(config.database), []
+    for feed in config.feeds:
+        name, address = feed.name or titles.get(feed.key), without_login(feed.key)
+        if not feed.url:
+            complain(f'skipped "{name or feed.address}": OPML holds only web addresses')
+            continue
+        if address != feed.key or "${" in address:
+            complain(f'"{name or feed.address}" is exported without its secrets')
+        rows.append((name or address, address, feed.category))
+    sys.stdout.buffer.write(write_opml(rows).encode())
+    return 0

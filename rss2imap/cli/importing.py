@@ -1,0 +1,129 @@
+"""The import command."""
+
+import io
+import os
+import re
+import sys
+from argparse import Namespace
+from typing import Any
+
+from rss2imap.cli.init import default_database
+from rss2imap.cli.terminal import complain, home_relative, say
+from rss2imap.config import edit, save
+from rss2imap.config.addresses import public, without_password
+from rss2imap.config.first import first_rules
+from rss2imap.config.importers import Imported
+from rss2imap.config.importers.feed2imap import read_feed2imap
+from rss2imap.config.importers.opml import read_opml
+from rss2imap.config.importers.rss2email import read_rss2email, read_seen
+from rss2imap.config.load import parse, read_text
+from rss2imap.config.settings import Config
+from rss2imap.errors import UsageError
+from rss2imap.feeds.parse import as_utf8
+from rss2imap.store.database import open_store
+from rss2imap.text import count
+
+MAX_BYTES = 64 << 20
+_CATCH_UP = 'Run "rss2imap run --catch-up" first, so that what you have already had is not sent again.'
+
+
+def import_feeds(arguments: Namespace) -> int:
+    text = as_utf8(io.BytesIO(_read(arguments.file)), "").decode(errors="replace")
+    text = re.sub(r"^<\?xml[^>]*>\n?", "", text)
+    seen, advice = {}, 'Fetch them with "rss2imap run", or skip their present articles with "rss2imap run --catch-up".'
+    if re.match(r"\s*<", text) and re.search(r"<opml\b", text, re.I):
+        imported = read_opml(text)
+    elif re.search(r"^\[(DEFAULT|feed\..*)\]", text, re.M):
+        imported = read_rss2email(text)
+        seen = _seen_by_rss2email(arguments, imported)
+        advice = 'Stop rss2email, then "rss2imap run" goes on where it left off.' if seen else _CATCH_UP
+    elif re.search(r"^feeds\s*:", text, re.M):
+        imported, advice = read_feed2imap(text, arguments.file), _CATCH_UP
+    else:
+        raise UsageError(f"{arguments.file} is not OPML, nor a configuration of rss2email, feed2imap or feed2imap-go")
+
+    file, exists = arguments.config, os.path.exists(arguments.config)
+    rules = (
+        first_rules(imported.accounts[0], default_database(file))
+        if imported.accounts and not exists
+        else read_text(file)
+    )
+    config = parse(rules, file, os.environ, strict=False)
+    new = _new_entries(imported, config)
+    edited = edit.with_feeds(rules, new, file)
+    # First, so that no run can find the feeds without their history.
+    _remember(config, {_key(entry): seen[entry["name"]] for entry in imported.feeds if entry.get("name") in seen})
+    save.change(file, lambda current: edit.with_feeds(current, new, file)) if exists else save.create(file, edited)
+
+    for note in imported.notes + _account_notes(imported, config):
+        complain(note)
+    if not arguments.quiet:
+        known = len({_key(entry) for entry in imported.feeds}) - len(new)
+        say(
+            f"Added {count(len(new), 'feed')} to {home_relative(file)}"
+            + (f"; {known} there already." if known else ".")
+        )
+        if new:
+            say(advice)
+    return 0
+
+
+def _read(file: str) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if file == "-" else file, "rb") as stream:
+            raw = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from None
+    if len(raw) > MAX_BYTES:
+        raise UsageError(f"{file} is too large: the limit is {MAX_BYTES >> 20} MiB")
+    return raw
+
+
+def _key(entry: dict[str, Any]) -> str:
+    return without_password(entry["url"])
+
+
+def _new_entries(imported: Imported, config: Config) -> list[dict[str, Any]]:
+    known = {spelling for feed in config.feeds for spelling in (feed.key, edit.literal(feed.key))}
+    entries: dict[str, dict[str, Any]] = {}
+    for entry in imported.feeds:
+        if entries.setdefault(_key(entry), entry) is not entry:
+            imported.notes.append(f"skipped a second mention of {public(entry['url'])}")
+    return [entry for key, entry in entries.items() if key not in known]
+
+
+def _seen_by_rss2email(arguments: Namespace, imported: Imported) -> dict[str, list[str]]:
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    places = [os.path.splitext(arguments.file)[0] + ".json"]
+    places += [os.path.join(directory, "rss2email.json") for directory in (os.path.dirname(arguments.file), data)]
+    if not (file := arguments.state or next(filter(os.path.exists, places), None)):
+        imported.notes.append("rss2email.json, its record of seen articles, was not found; name it with --state")
+        return {}
+    raw = _read(file)
+    try:
+        return read_seen(raw)
+    except UsageError as error:
+        imported.notes.append(f"{file} {error}, so its seen articles were not imported")
+        return {}
+
+
+def _remember(config: Config, seen: dict[str, list[str]]) -> None:
+    if seen:
+        with open_store(config.database, "write") as store, store.transaction(durable=True):
+            polled = {key for key, state in store.feeds.states().items() if state.succeeded}
+            for key in seen.keys() - polled:
+                store.feeds.add_imported(store.feeds.id_of(key), seen[key])
+
+
+def _account_notes(imported: Imported, config: Config) -> list[str]:
+    def name(account: dict[str, Any]) -> str:
+        imap = account.get("imap")
+        return f"{imap['user']} at {imap['host']}" if imap else os.path.expanduser(account["maildir"])
+
+    ours = f"{config.imap.user} at {config.imap.host}" if config.imap else config.maildir
+    others = dict.fromkeys(name(account) for account in imported.accounts)
+    return [
+        f"mail goes to {ours}, not to {other}; another account needs its own rules.yaml"
+        for other in others
+        if other != ours
+    ]

@@ -1,0 +1,116 @@
+"""The init command."""
+
+import getpass
+import os
+import shlex
+import sys
+from argparse import Namespace
+from typing import Any
+
+from rss2imap.cli.terminal import ask, complain, home_relative, is_interactive, say
+from rss2imap.config import save
+from rss2imap.config.edit import literal
+from rss2imap.config.first import PROVIDERS, Provider, first_rules, provider_of
+from rss2imap.config.load import config_path, parse
+from rss2imap.errors import Trouble, UsageError
+from rss2imap.outputs.mailbox import open_mailbox
+
+_MAILDIR = "~/Maildir"
+
+
+def init(arguments: Namespace) -> int:
+    file = arguments.config
+    save.refuse_to_overwrite(file)
+    while True:
+        account = _account(arguments)
+        text = first_rules(account, default_database(file))
+        try:
+            config = parse(text, file, os.environ, strict=not arguments.no_login)
+            if config.imap and not arguments.no_login:
+                open_mailbox(config).close()
+                say(f"Logged in to {config.imap.host}.")
+            break
+        except Trouble as trouble:
+            problem = str(trouble).partition(": ")[2] if str(trouble).startswith(file) else str(trouble)
+            if not is_interactive():
+                raise type(trouble)(f"{problem}; nothing was written (--no-login skips this test)") from None
+            complain(problem)
+            if not ask("Try again?", "yes").lower().startswith("y"):
+                return trouble.exit_status
+    save.create(file, text)
+    command = shlex.join([*_program(), *([] if _is_default(file) else ["-c", file])])
+    where = f"the Maildir {home_relative(config.maildir)}" if config.maildir else "that account"
+    say(f"Wrote {home_relative(file)}; mail will go to {where}.\n")
+    say('Next, "rss2imap add ADDRESS" or "rss2imap import FILE", then "rss2imap run".')
+    say(f'To keep it running, add this line with "crontab -e":\n\n  */5 * * * * {command} -q run')
+    if arguments.password_env:
+        say(f"\nSet {arguments.password_env} in the crontab too.")
+    return 0
+
+
+def default_database(file: str) -> str:
+    """Data does not belong in ~/.config; beside a file that is kept elsewhere, it does no harm."""
+    if file != config_path(None, {"XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", "")}):
+        return ""
+    return os.path.join(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "rss2imap", "rules.db")
+
+
+def _is_default(file: str) -> bool:
+    return file == config_path(None, {})  # cron has none of the variables
+
+
+def _program() -> list[str]:
+    script = os.path.abspath(sys.argv[0])
+    return [script] if os.path.basename(script) == "rss2imap" else [sys.executable, "-m", "rss2imap"]
+
+
+def _account(arguments: Namespace) -> dict[str, Any]:
+    asking = is_interactive()
+    if arguments.maildir:
+        return {"maildir": _path(arguments.maildir)}
+    user = arguments.user or (ask("Mail address or IMAP user (leave empty for a local Maildir):") if asking else "")
+    if not user:
+        if arguments.host or arguments.provider:
+            raise UsageError("give the account's login with --user")
+        return {"maildir": _path(ask("Maildir:", _MAILDIR) if asking else _MAILDIR)}
+    provider = PROVIDERS.get(arguments.provider) or (None if arguments.host else provider_of(user))
+    host, port = arguments.host or (provider and provider.host), arguments.port
+    if not host:
+        if not asking:
+            raise UsageError("give the IMAP server with --host, or a known one with --provider")
+        guess = f"imap.{user.partition('@')[2]}" if "@" in user else ""
+        host, _, typed_port = ask(
+            f"IMAP server, as host or host:port, or one of {', '.join(PROVIDERS)}:", guess
+        ).partition(":")
+        provider, port = PROVIDERS.get(host.lower()), int(typed_port) if typed_port.isdecimal() else port
+        host = provider.host if provider else host
+    security = arguments.security or ("starttls" if port == 143 else None)
+    ca_file = arguments.ca_file and _path(arguments.ca_file)
+    imap = {"host": host, "port": port, "security": security, "ca_file": ca_file, "user": literal(user)}
+    return {"imap": {key: value for key, value in imap.items() if value} | _secret(arguments, provider)}
+
+
+def _secret(arguments: Namespace, provider: Provider | None) -> dict[str, str]:
+    if arguments.password_command:
+        return {"password_command": arguments.password_command}
+    if arguments.token_command:
+        return {"token_command": arguments.token_command}
+    if arguments.password_env:
+        return {"password": f"${{{arguments.password_env}}}"}
+    if arguments.password_stdin:
+        return {"password": literal(sys.stdin.readline().rstrip("\r\n"))}
+    if not is_interactive():
+        flags = "give --password-stdin, --password-env, --password-command or --token-command"
+        raise UsageError(f"{flags}. {provider.advice}" if provider else flags)
+    if provider:
+        say(provider.advice)
+    if provider and provider.needs_token:
+        return {"token_command": ask("Command that prints a token:")}
+    try:
+        return {"password": literal(getpass.getpass("Password (kept in a file that only you can read): "))}
+    except EOFError:
+        raise KeyboardInterrupt from None
+
+
+def _path(typed: str) -> str:
+    return literal(typed if typed.startswith("~") else os.path.abspath(typed))

@@ -1,0 +1,44 @@
+"""Reads other programs' feed lists. Nothing here fetches or runs anything."""
+
+import re
+from typing import Any, NamedTuple
+
+from rss2imap.config.addresses import is_web, public, without_feed_scheme
+from rss2imap.config.edit import literal
+from rss2imap.text import one_line
+
+
+class Imported(NamedTuple):
+    feeds: list[dict[str, Any]]  # entries for rules.yaml
+    notes: list[str]  # what was skipped, or has no equivalent
+    accounts: list[dict[str, Any]]
+
+    def add(self, name: str, address: str, **options: Any) -> None:
+        """Only web addresses are taken: a list from elsewhere must not name local files."""
+        url, name = without_feed_scheme(address), one_line(name)
+        if not is_web(url) or not url.isprintable():
+            self.notes.append(f'skipped "{name}": {public(one_line(url)) or "it"} is not an http or https address')
+            return
+        entry = {"url": url, "name": "" if name == url else name} | options
+        self.feeds.append(
+            {key: literal(value) if isinstance(value, str) else value for key, value in entry.items() if value}
+        )
+
+    def use_account(self, account: dict[str, Any]) -> None:
+        if account not in self.accounts:
+            self.accounts.append(account)
+
+    def note_options(self, where: str, names: list[str]) -> None:
+        if names:
+            self.notes.append(f"{where}: no equivalent for {', '.join(names)}")
+
+
+def folder_from(wire_name: str) -> str:
+    """The server's separator is not known without asking it, so dots count as one where there is no slash."""
+    levels = wire_name.split("/" if "/" in wire_name else ".")
+    return re.sub(r"\{(\w*)\}", r"(\1)", "/".join(filter(None, levels))) or "INBOX"
+
+
+def imap_account(host: str, port: int, security: str, user: str, password: str) -> dict[str, Any]:
+    secret = literal(password) or "${IMAP_PASSWORD}"
+    return {"imap": {"host": host, "port": port, "security": security, "user": literal(user), "password": secret}}

@@ -1,0 +1,84 @@
+"""Finds the feeds behind an address as people paste it."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from rss2imap.articles.links import absolute
+from rss2imap.articles.markup import tags_named
+from rss2imap.config.addresses import is_web, public, without_feed_scheme
+from rss2imap.config.settings import Http
+from rss2imap.errors import Trouble, UsageError
+from rss2imap.feeds.fetch import MAX_BYTES
+from rss2imap.feeds.parse import parse
+from rss2imap.model import Document
+from rss2imap.net import client
+from rss2imap.net.causes import status_cause
+
+_FEED_TYPE = re.compile(r"rss|atom|rdf|feed\+json|^(?:text|application)/xml", re.I)
+_FEED_LINK = re.compile(r"(?:/(?:feed|rss|atom)/?|\.(?:rss|atom|rdf)|(?:feed|rss|atom|index)\.(?:xml|json))$", re.I)
+_USUAL_PLACES = ("feed", "/feed", "/rss", "/feed.xml", "/atom.xml", "/rss.xml", "/index.xml")
+_MAX_CANDIDATES = 10
+
+
+class Found(NamedTuple):
+    url: str
+    document: Document
+
+
+def discover(pasted: str, options: Http) -> list[Found]:
+    url, response = _first_answer(pasted, options)
+    page = response.read()
+    with suppress(Trouble):
+        return [Found(url, parse(io.BytesIO(page), response.headers.get("Content-Type", ""), response.url))]
+    markup = page[: 2 << 20].decode(errors="replace")
+    base = absolute(next(tags_named("base", markup), {}).get("href", ""), response.url) or response.url
+    declared = [
+        tag.get("href", "")
+        for tag in tags_named("link", markup)
+        if {"alternate", "feed"} & set(tag.get("rel", "").lower().split()) and _FEED_TYPE.search(tag.get("type", ""))
+    ]
+    linked = [href for tag in tags_named("a", markup) if _FEED_LINK.search(href := tag.get("href", ""))]
+    found = list(_feeds_at(declared, base, url, options)) or list(_feeds_at(linked, base, url, options))
+    if found := found or list(islice(_feeds_at(_USUAL_PLACES, base, url, options), 1)):
+        return sorted(found, key=lambda feed: "comment" in feed.url.lower())
+    raise Trouble(f"found no feed at {public(url)}; look on the site for a link named RSS, Atom or Feed, and add that")
+
+
+def _first_answer(pasted: str, options: Http) -> tuple[str, client.Response]:
+    address = pasted.strip().strip("<>\"'").strip()
+    if not re.match(r"(?:feed:(?://)?)?https?:", address, re.I):
+        bare = re.sub(r"^(?:feed|itpc|pcast):(?://)?|^//", "", address, flags=re.I)
+        spellings = [f"https://{bare}", f"http://{bare}"] if "://" not in bare else []
+    else:
+        spellings = [without_feed_scheme(address)]
+    if not spellings or not is_web(spellings[0]):
+        raise UsageError("that is not a web address; give one such as example.org or https://example.org/feed")
+    url = spellings.pop(0)
+    while True:
+        try:
+            return url, _get(url, url, options)
+        except Trouble as error:
+            # Neither a bad certificate nor a password is a reason to try clear text.
+            if not spellings or "certificate" in str(error) or "@" in url.split("/")[2]:
+                raise Trouble(f"{public(url)}: {error}") from None
+            url = spellings.pop()
+
+
+def _feeds_at(addresses: Iterable[str], base: str, home: str, options: Http) -> Iterator[Found]:
+    urls = dict.fromkeys(filter(None, (absolute(without_feed_scheme(address), base) for address in addresses)))
+    for url in list(urls)[:_MAX_CANDIDATES]:
+        with suppress(Trouble):
+            response = _get(url, home, options)
+            with response.body:
+                yield Found(url, parse(response.body, response.headers.get("Content-Type", ""), response.url))
+
+
+def _get(url: str, home: str, options: Http) -> client.Response:
+    response = client.get(url, options, home, MAX_BYTES)
+    if response.status != 200:
+        raise Trouble(status_cause(response.status))
+    return response

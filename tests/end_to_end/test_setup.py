@@ -1,0 +1,156 @@
+import json
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from rss2imap.cli import main
+from rss2imap.cli.arguments import parser
+from rss2imap.config.first import PROVIDERS
+from rss2imap.config.load import load
+from tests.support.dovecot import PASSWORD
+from tests.support.posts import post, rss
+from tests.support.web import replying
+
+TOP = Path(__file__).parents[2]
+COMMANDS = parser()._subparsers._group_actions[0].choices
+
+
+def converse(gateway, arguments, *exchanges):
+    """Runs on a terminal, typing each answer when its prompt has appeared."""
+    ours, theirs = pty.openpty()
+    process = gateway.spawn(*arguments, stdin=theirs, stdout=theirs, start_new_session=True)
+    os.close(theirs)
+    screen = ""
+    for prompt, answer in exchanges:
+        start = len(screen)
+        while prompt not in screen[start:]:
+            screen += os.read(ours, 4096).decode()
+        os.write(ours, f"{answer}\n".encode())
+    assert process.wait(60) == 0
+    os.close(ours)
+    return screen
+
+
+def feeds_of(gateway):
+    return load(str(gateway.rules)).feeds
+
+
+def test_init_asks_until_the_login_works(on_imap):
+    server = on_imap.account.server
+    questions = [("Mail address", "007"), ("IMAP server", f"127.0.0.1:{server.tls_port}")]
+    answers = [*questions, ("Password", "wrong"), ("Try again", ""), *questions, ("Password", PASSWORD), ("-q run", "")]
+    screen = converse(on_imap, ["init", "--ca-file", server.ca_file], *answers)
+    assert "refused the login" in screen and "*/5 * * * *" in screen and PASSWORD not in screen
+    assert on_imap.rules.stat().st_mode & 0o777 == 0o600 and "as 007" in on_imap("check").out
+
+
+def test_init_with_flags_writes_only_what_works_and_never_overwrites(on_imap):
+    flags = ["--host", "127.0.0.1", "--port", on_imap.account.server.port, "--security", "none", "--user", "me"]
+    on_imap("init", *flags, "--password-stdin", stdin=b"wrong\n", status=1)
+    assert "--password-stdin" in on_imap("init", *flags, status=2).err and not on_imap.rules.exists()
+    on_imap("init", *flags, "--password-stdin", stdin=f"{PASSWORD}\r\n".encode())
+    written = on_imap.rules.read_text()
+    assert "exists already" in on_imap("init", "--maildir", "x", status=2).err and on_imap.rules.read_text() == written
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_init_knows_providers_by_address_and_by_name(gateway, provider):
+    for flags in (["--user", f"Me@{PROVIDERS[provider].domains[0].upper()}"], ["--user", "me", "--provider", provider]):
+        gateway("init", *flags, "--token-command", "get-token", "--no-login")
+        account = load(str(gateway.rules)).imap
+        assert (account.host, account.port, account.security) == (PROVIDERS[provider].host, 993, "tls")
+        gateway.rules.unlink()
+
+
+def test_init_follows_xdg(tmp_path, monkeypatch):
+    for name in ("CONFIG", "DATA"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name))
+    assert main(["init", "--maildir", str(tmp_path / "mail")]) == main(["run"]) == 0
+    assert (tmp_path / "CONFIG/rss2imap/rules.yaml").exists() and (tmp_path / "DATA/rss2imap/rules.db").exists()
+
+
+@pytest.mark.parametrize(
+    "pasted", ["http://{}/feed", "  {}/feed\n", "feed://{}/feed", "<feed:http://{}/feed>", "{}/page", "{}/bare"]
+)
+def test_add_takes_addresses_as_people_paste_them(gateway, web, pasted):
+    url = web.serve("/feed", rss([post(1)]))
+    web.serve("/page", b"<html><LINK href='feed' TYPE=application/rss+xml REL=Alternate></html>")
+    web.serve("/bare", b"<html>Nothing here</html>")
+    gateway.configure()
+    said = gateway("add", pasted.format(url.split("/")[2]), "--category", "A/B", "--backlog", "3").out
+    assert "Journal" in said and post(1)["title"] in said and "already" in gateway("add", url).out
+    assert [(feed.url, feed.category, feed.backlog) for feed in feeds_of(gateway)] == [(url, "A/B", 3)]
+
+
+def test_add_offers_the_choice(gateway, web):
+    links = "".join(
+        f'<link rel="alternate" type="application/atom+xml" href="/{n}">' for n in ("comments", "dead", "posts")
+    )
+    comments, posts = web.serve("/comments", rss([], "Comments")), web.serve("/posts", rss([], "Posts"))
+    page = web.serve("/", f"<html>{links}</html>".encode())
+    gateway.configure()
+    converse(gateway, ["add", page], ("Which one", "7"), ("Which one", "2"), ("Added", ""))
+    assert "Taking the first" in gateway("add", page).out
+    assert [feed.url for feed in feeds_of(gateway)] == [comments, posts]
+
+
+def test_add_changes_nothing_when_it_fails(gateway, web):
+    gateway.configure()
+    before = gateway.rules.read_text()
+    assert "found no feed" in gateway("add", web.serve("/", b"<html></html>"), status=1).err
+    assert "HTTP 403" in gateway("add", web.serve("/no", replying(403)), status=1).err
+    assert "not a web address" in gateway("add", "file:///etc/passwd", status=2).err
+    assert "backlog" in gateway("add", web.serve("/ok", rss([])), "--backlog=-1", status=2).err
+    assert gateway.rules.read_text() == before
+
+
+def test_remove_by_title_name_or_address_through_a_link(gateway):
+    twins = [{"url": f"https://{n}.example/", "name": "Twin", "paused": True} for n in "ab"]
+    gateway.configure(gateway.publish(rss([])), *twins)
+    gateway("run")
+    real = gateway.rules.rename(gateway.home / "real.yaml")
+    real.chmod(0o640)
+    gateway.rules.symlink_to(real)
+    assert "several feeds" in gateway("remove", "Twin", status=2).err
+    for name in ("journal", " a.example ", "TWIN"):
+        gateway("remove", name)
+    assert not feeds_of(gateway) and gateway.rules.is_symlink() and real.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_an_example_and_is_in_the_manuals(name):
+    assert f"example:\n  rss2imap {name}" in COMMANDS[name].format_help()
+    flags = [flag for action in COMMANDS[name]._actions for flag in action.option_strings if flag.startswith("--")]
+    for manual in ("rss2imap.1", "commands.rst"):
+        words = re.findall(r"[\w-]+", (TOP / "docs" / manual).read_text().replace("\\-", "-"))
+        assert {name, *flags} <= set(words), manual
+
+
+def test_completion_completes(gateway):
+    (gateway.home / "completion").write_text(gateway("completion", "bash").out)
+    script = 'source completion; COMP_WORDS=(rss2imap run --dr); COMP_CWORD=2; _shtab_rss2imap; echo "${COMPREPLY[@]}"'
+    assert subprocess.check_output(["bash", "-c", script], cwd=gateway.home, text=True) == "--dry-run\n"
+
+
+def test_the_schema_and_the_manual_are_in_step_with_the_loader(gateway):
+    shipped = (TOP / "contrib/rules.schema.json").read_text()
+    assert shipped == gateway("schema").out, "run: rss2imap schema > contrib/rules.schema.json"
+    schema = json.loads(shipped)
+    jsonschema.validate(yaml.safe_load((TOP / "rules.yaml").read_text()), schema)
+    for wrong in (
+        {"feeds": [{"catagory": "x"}]},
+        {"defaults": {"timeout": 20}},
+        {"rules": [{"match": {"not": {"x": 1}}}]},
+    ):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate(wrong, schema)
+    keys = set()
+    json.loads(shipped, object_hook=lambda node: keys.update(node.get("properties", ())) or node)
+    manual = "".join((TOP / "docs" / page).read_text() for page in ("configuration.rst", "stories.rst", "outputs.rst"))
+    assert [key for key in sorted(keys) if not re.search(rf"[`.]{key}``|\b{key}:", manual)] == []
