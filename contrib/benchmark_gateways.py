@@ -1,0 +1,223 @@
+"""Runs rss2imap, rss2email and feed2imap against loopback feed servers and Dovecot. Start it with contrib/benchmark."""
+
+import argparse
+import os
+import random
+import re
+import shutil
+import ssl
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import trustme
+import yaml
+
+from rss2imap.model import Article, Fingerprint, Item
+from rss2imap.store.database import open_store
+from tests.support.dovecot import PASSWORD, Account, Dovecot
+from tests.support.posts import post, prose, rss
+from tests.support.relay import relay
+from tests.support.web import Request, Web
+
+BIN = Path(sys.executable).parent
+# A child's peak memory starts from its parent's, so each program is started by a parent smaller than itself.
+LAUNCHER = """
+import os, sys, time
+started = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", status, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
+class Result(NamedTuple):
+    wall: float
+    cpu: float
+    memory: float
+    output: str
+
+
+class Gateway:
+    """One program with an account of its own. Each feed goes to one of five folders."""
+
+    def __init__(self, name: str, server: Dovecot, urls: list[str], port: int = 0) -> None:
+        self.name, self.account, self.home = (
+            name,
+            Account(server, uuid.uuid4().hex),
+            Path(tempfile.mkdtemp(dir=server.home)),
+        )
+        user, port, file = self.account.user, port or server.tls_port, self.home / "config"
+        feeds = [(f"feed{n}", url, f"F{n % 5}") for n, url in enumerate(urls)]
+        if name == "rss2imap":
+            imap = self.account.settings(port=port, security="tls", ca_file=server.ca_file)
+            file.write_text(yaml.safe_dump(imap | {"feeds": [{"url": url, "folder": to} for _, url, to in feeds]}))
+            self.command = [BIN / name, "-c", file, "run", "--all"]
+            return
+        with self.account.client() as client:
+            for folder in {folder for _, _, folder in feeds}:
+                client.create_folder(folder)
+        if name == "rss2email":
+            head = (
+                f"[DEFAULT]\nto = me@example.org\nemail-protocol = imap\nimap-server = 127.0.0.1\nimap-port = {port}\n"
+            )
+            head += f"imap-ssl = True\nimap-auth = True\nimap-username = {user}\nimap-password = {PASSWORD}\n"
+            head += "html-mail = True\nmultipart-html = True\n"
+            file.write_text(
+                head + "".join(f"[feed.{key}]\nurl = {url}\nimap-mailbox = {to}\n" for key, url, to in feeds)
+            )
+            (self.home / "state").write_text('{"version": 2, "feeds": []}')
+            self.command = [BIN / "r2e", "-c", file, "-d", self.home / "state", "run"]
+        else:
+            target = f"imaps://{user}:{PASSWORD}@127.0.0.1:{port}/"
+            options = {"cache": str(self.home / "state"), "parts": ["html"], "include-images": False}
+            entries = [{"name": key, "url": url, "target": target + to} for key, url, to in feeds]
+            file.write_text(yaml.safe_dump(options | {"disable-ssl-verification": True, "feeds": entries}))
+            file.chmod(0o600)
+            self.command = ["ruby", shutil.which(name), "-f", file]
+
+    def run(self, label: str, mails: int, command: list[Any] | None = None) -> Result:
+        launch = [sys.executable, "-ISc", LAUNCHER, *(command or self.command)]
+        output = subprocess.run(launch, capture_output=True, text=True, cwd=self.home)
+        status, *figures = map(float, output.stdout.split()[-4:])
+        with self.account.client() as client:
+            arrived = sum(client.folder_status(name, "MESSAGES")[b"MESSAGES"] for *_, name in client.list_folders())
+        if status or arrived != mails:
+            sys.exit(f"{self.name} failed at '{label}': {arrived} of {mails} mails\n{output.stderr[-2000:]}")
+        result = Result(*figures, output.stdout)
+        print(
+            f"{label:<46} {self.name:<10} {result.wall:7.2f} s {result.cpu:7.2f} s {result.memory:6.1f} MiB", flush=True
+        )
+        return result
+
+
+def article(feed: int, number: int) -> dict[str, Any]:
+    """About 3 KB, and recent enough to be grouped."""
+    key = f"{feed}-{number}"
+    paragraphs = (f'<p>{prose((key, n), 60)} <a href="/more/{key}/{n}">{prose(n, 2)}</a>.</p>' for n in range(6))
+    body = f'<p><img src="/pictures/{key}.jpg" alt="A picture"></p>' + "".join(paragraphs)
+    return post(number, guid=key, link=f"https://site{feed}.example/{key}", title=prose(key, 8), body=body)
+
+
+def serve(web: Web, feed: int, items: Iterable[int], delay: float, hosts: int = 100) -> str:
+    document = rss([article(feed, number) for number in items], f"Feed {feed}")
+
+    def page(request: Request) -> None:
+        time.sleep(delay)
+        request.conditional(document)
+
+    return web.serve(f"/{feed}", page, host=1 + feed % hosts)
+
+
+def twenty_feeds(web: Web) -> list[str]:
+    return [serve(web, n, range(17 + n % 2), 1 + 0.5 * n / 19) for n in range(20)]
+
+
+def many_feeds(web: Web, feeds: int = 500, items: int = 20) -> list[str]:
+    return [serve(web, n, range(items), 0.1) for n in range(feeds)]
+
+
+def small(server: Dovecot, web: Web, peers: list[str]) -> None:
+    urls = twenty_feeds(web)
+    gateways = [Gateway(name, server, urls) for name in ("rss2imap", *peers)]
+    for label in ("20 feeds, 350 new articles", "20 feeds, unchanged"):
+        ours, *theirs = (gateway.run(label, 350) for gateway in gateways)
+        ratios = (
+            f"{other.wall / ours.wall:.1f} times faster than {name}" for name, other in zip(peers, theirs, strict=True)
+        )
+        print("  " + "; ".join([f"{ours.wall / 1.5:.2f} times the slowest feed", *ratios]))
+    gateways[0].run("nothing due", 350, gateways[0].command[:-1])
+    verbose = Gateway("rss2imap", server, urls)
+    said = verbose.run("20 feeds, 350 new articles, with -v", 350, [*verbose.command, "-v"]).output
+    print("  " + re.findall(r"[\d.]+s in write transactions", said)[0])
+
+
+def large(server: Dovecot, web: Web, peers: list[str]) -> None:
+    gateway = Gateway("rss2imap", server, many_feeds(web))
+    gateway.run("500 feeds, 10,000 new articles", 10_000)
+    gateway.run("500 feeds, unchanged", 10_000)
+    for feed in range(0, 500, 10):
+        serve(web, feed, range(1, 21), 0.1)
+    gateway.run("500 feeds, 50 with one new article", 10_050)
+
+
+def https(server: Dovecot, _: Web, peers: list[str]) -> None:
+    authority, bundle = trustme.CA(), server.home / "bundle.pem"
+    # On top of the system's authorities, since loading those is part of the cost.
+    bundle.write_bytes(Path(ssl.get_default_verify_paths().cafile).read_bytes() + authority.cert_pem.bytes())
+    with closing(Web(authority)) as web:
+        gateway = Gateway("rss2imap", server, many_feeds(web, items=1))
+        gateway.command = ["env", f"SSL_CERT_FILE={bundle}", *gateway.command]
+        gateway.run("500 HTTPS feeds, 500 new articles", 500)
+        gateway.run("500 HTTPS feeds, unchanged", 500)
+
+
+def distant(server: Dovecot, web: Web, peers: list[str]) -> None:
+    with relay(server.tls_port, delay=0.015) as port:
+        Gateway("rss2imap", server, twenty_feeds(web), port).run("20 feeds, 350 new, 30 ms to the IMAP server", 350)
+
+
+def huge(server: Dovecot, web: Web, peers: list[str]) -> None:
+    gateway = Gateway("rss2imap", server, many_feeds(web, 5000, items=2))
+    gateway.run("5,000 feeds, 10,000 new articles", 10_000)
+    gateway.run("5,000 feeds, unchanged", 10_000)
+    gateway.run("5,000 feeds, nothing due", 10_000, gateway.command[:-1])
+
+
+def million(server: Dovecot, web: Web, peers: list[str]) -> None:
+    gateway = Gateway("rss2imap", server, twenty_feeds(web))
+    with open_store(str(gateway.home / "config.db"), "write") as store, store.transaction():
+        feeds = [
+            store.feeds.id_of(entry["url"]) for entry in yaml.safe_load((gateway.home / "config").read_text())["feeds"]
+        ]
+        for number in range(1_000_000):
+            key, link = os.urandom(16).hex(), f"https://old.example/{number}"
+            item = Item(key, link, f"An old article with the number {number}")
+            id_ = store.articles.add(Article(0, key[:24], 0, key, 1, 1, "", item, pruned=True), handled=True)
+            store.identities.record(
+                id_, random.choice(feeds), Fingerprint(key, link, key, item.title, 1, 0, 400, bytes(128))
+            )
+        store.set_mark("housekeeping", time.time())
+    gateway.run("20 feeds, 350 new, a million identities", 350)
+    gateway.run("nothing due, a million identities", 350, gateway.command[:-1])
+    print(f"  the database is {(gateway.home / 'config.db').stat().st_size >> 20} MiB")
+
+
+def podcast(server: Dovecot, web: Web, peers: list[str]) -> None:
+    def episodes(last: int) -> bytes:
+        return rss(
+            article(0, n) | {"audio": f"https://site0.example/{n}.mp3", "date": 10**9 + n * 9999} for n in range(last)
+        )
+
+    document = episodes(6100)
+    gateway = Gateway("rss2imap", server, [web.serve("/podcast", document)])
+    gateway.run(f"a {len(document) >> 20} MiB podcast feed, 6,100 new episodes", 6100)
+    web.serve("/podcast", episodes(6101))
+    gateway.run("the same with one more", 6101)
+
+
+WORKLOADS: dict[str, Callable[[Dovecot, Web, list[str]], None]] = {
+    workload.__name__: workload for workload in (small, large, https, distant, huge, million, podcast)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="contrib/benchmark", description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)} (default: all)")
+    parser.add_argument("--alone", action="store_true", help="leave out rss2email and feed2imap")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.workloads) - WORKLOADS.keys():
+        parser.error(f"no such workload: {unknown.pop()}")
+    print(f"{'':<57} {'wall':>9} {'CPU':>9} {'peak':>10}")
+    for name in arguments.workloads or WORKLOADS:
+        with closing(Dovecot()) as server, closing(Web()) as web:
+            WORKLOADS[name](server, web, [] if arguments.alone else ["rss2email", "feed2imap"])
+
+
+if __name__ == "__main__":
+    main()
