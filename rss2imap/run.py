@@ -29,7 +29,7 @@ def run(context: Context, request: Request) -> None:
             # Fetch, parse, identify, route, group and store; mail goes out in the lulls.
             for _ in poll_feeds(context, feeds, Intake(context, request.catch_up)):
                 if request.deliver:
-                    courier.deliver()
+                    courier.start_delivering()
         if not request.deliver:
             return
         courier.deliver()

@@ -21,11 +21,17 @@ _VOLATILE = re.compile(
     r"cachebust\w*|nocache|rand|itok)=",
     re.I,
 )
+_ROOT = re.compile(r"https?://[^/?#]+")
+_TIDY = re.compile(r"(?:https?://|/(?!.*/\.))\w[!-~]{0,2000}", re.ASCII)
 _SCHEME_AND_HOST = re.compile(r"^https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#]*?)(?::80|:443)?(?=[/?#]|$)", re.I)
 
 
 def absolute(address: str, base: str) -> str:
     """The http or https address that is meant, or "" for any other kind."""
+    if _TIDY.fullmatch(address):  # most are, and urljoin is slow
+        root = _ROOT.match(base) if address[0] == "/" else None
+        if root or address[0] != "/":
+            return root[0] + address if root else address
     address = re.sub(r"[\t\r\n]", "", printable(address)).strip()
     if not address or len(address) > MAX_LENGTH:
         return ""

@@ -16,6 +16,7 @@ class Reporter(Observer):
         self._quiet, self._verbose, self._dry_run = arguments.quiet, arguments.verbose, dry_run
         self._shows_progress = not (self._quiet or self._verbose or dry_run) and sys.stderr.isatty()
         self._bar: Any = None
+        self._told: set[str] = set()  # in this pass
 
     def progress(self, stage: str, done: int, total: int) -> None:
         if not self._shows_progress or (self._bar and self._bar.desc != stage):
@@ -28,9 +29,13 @@ class Reporter(Observer):
             )
         self._bar.update(done - self._bar.n)
         if done >= total:
-            self.close()
+            self._end_bar()
 
     def close(self) -> None:
+        self._told.clear()
+        self._end_bar()
+
+    def _end_bar(self) -> None:
         if self._bar:
             self._bar.close()
             self._bar = None
@@ -49,12 +54,15 @@ class Reporter(Observer):
             self.problem(f"warning: {text}")
 
     def problem(self, text: str) -> None:
+        if text in self._told:
+            return
+        self._told.add(text)
         if self._bar:
             self._bar.clear()
         complain(text)
 
     def summary(self, text: str) -> None:
-        self.close()
+        self._end_bar()
         if not self._quiet:
             say(text)
             sys.stdout.flush()

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 import webencodings
@@ -17,6 +18,8 @@ from rss2imap.feeds.split import MAX_ITEMS, split
 from rss2imap.model import Document, Item
 
 _DECLARATION = r"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)"""
+_READ_TOGETHER = 10
+Reader = Callable[[list[Any]], list[Item | None]]
 _SERVER_DEFAULTS = ("utf-8", "windows-1252")  # what web servers say unasked
 
 
@@ -39,7 +42,7 @@ def parse(
         if len(entries) > MAX_ITEMS:
             raise Trouble(f"too many items: the limit is {MAX_ITEMS:,}")
         keyed = ((json.dumps(entry).encode(), entry) for entry in entries)
-        return _collect(channel, keyed, lambda entry: jsonfeed.read_item(entry, channel), known)
+        return _collect(channel, keyed, lambda some: [jsonfeed.read_item(each, channel) for each in some], known)
     pieces = split(data)
     try:
         channel = xmlfeed.read_channel(pieces, url)
@@ -50,7 +53,7 @@ def parse(
     half = _digest(pieces.fragment) if pieces.fragment else 0
     places = [*pieces.items, slice(-len(pieces.fragment), None)] if half and half == fragment else pieces.items
     chunks = ((chunk := pieces.data[place], chunk) for place in places)
-    document = _collect(channel, chunks, lambda chunk: xmlfeed.read_item(pieces, chunk, channel), known)
+    document = _collect(channel, chunks, lambda some: xmlfeed.read_items(pieces, some, channel), known)
     aliases = {
         digest: rss2email_keys(pieces.opening + chunk + pieces.closing, url)
         for chunk in (pieces.data[place] for place in places if with_aliases)
@@ -86,22 +89,33 @@ def _digest(entry: bytes) -> int:
 
 
 def _collect(
-    channel: xmlfeed.Channel,
-    entries: Iterable[tuple[bytes, Any]],
-    read: Callable[[Any], Item | None],
-    known: Container[int],
+    channel: xmlfeed.Channel, entries: Iterable[tuple[bytes, Any]], read: Reader, known: Container[int]
 ) -> Document:
-    items: dict[int, Item] = {}
-    unchanged, unreadable = [], 0
-    for raw, entry in entries:
-        digest = _digest(raw)
-        try:
-            if digest in known:
+    unchanged = []
+
+    def unknown() -> Iterator[tuple[int, Any]]:
+        for raw, entry in entries:
+            if (digest := _digest(raw)) in known:
                 unchanged.append(digest)
-            elif item := read(entry):
-                items[digest] = item
-        except Trouble:
-            raise
-        except Exception:  # one bad item must not cost the rest, whatever the parser throws
-            unreadable += 1
+            else:
+                yield digest, entry
+
+    found: dict[int, Item | None] = {}
+    waiting, unreadable = unknown(), 0
+    while group := dict(islice(waiting, _READ_TOGETHER)):
+        results = _read(group, read)
+        unreadable += len(group) - len(results)
+        found |= results
+    items = {digest: item for digest, item in found.items() if item}
     return Document(channel.title, channel.site, items, tuple(unchanged), channel.ttl, unreadable)
+
+
+def _read(group: dict[int, Any], read: Reader) -> dict[int, Item | None]:
+    """Together, which is quicker; if that fails, each alone, so that one bad item never costs the rest."""
+    try:
+        return dict(zip(group, read(list(group.values())), strict=True))
+    except Trouble:
+        raise
+    except Exception:  # whatever the parser throws
+        alone = [{digest: entry} for digest, entry in group.items()] if len(group) > 1 else []
+        return {digest: item for each in alone for digest, item in _read(each, read).items()}

@@ -1,4 +1,4 @@
-"""Cuts an XML feed into its items, so that each is parsed alone.
+"""Cuts an XML feed into its items, so that each can be parsed alone.
 
 Then a broken item costs no other, a known one costs no parsing, and a huge feed is never one tree.
 """

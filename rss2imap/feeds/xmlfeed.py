@@ -1,8 +1,8 @@
-"""RSS and Atom, read by feedparser one item at a time."""
+"""RSS and Atom, read by feedparser a few items at a time."""
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import feedparser
@@ -48,13 +48,19 @@ def read_channel(pieces: Pieces, url: str) -> Channel:
     )
 
 
-def read_item(pieces: Pieces, chunk: bytes, channel: Channel) -> Item | None:
-    entries = _parse(pieces.opening + _closed(chunk) + pieces.closing).entries
-    if len(entries) > 1:  # an empty item inside this one has ended it early
-        entries = _parse(pieces.opening + _EMPTY_ITEM.sub(b"", _closed(chunk)) + pieces.closing).entries
-    if not entries:
-        raise ValueError("no item found")
-    entry = entries[0]
+def read_items(pieces: Pieces, chunks: Sequence[bytes], channel: Channel) -> list[Item | None]:
+    """Raises ValueError if one of several is ill-formed, since the lenient parser would read the others differently."""
+    xml = b"".join(map(_closed, chunks))
+    parsed = _parse(pieces.opening + xml + pieces.closing)
+    if len(chunks) == 1 < len(parsed.entries):  # an empty item inside this one has ended it early
+        parsed = _parse(pieces.opening + _EMPTY_ITEM.sub(b"", xml) + pieces.closing)
+        del parsed.entries[1:]
+    if len(parsed.entries) != len(chunks) or (parsed.bozo and len(chunks) > 1):
+        raise ValueError("ill-formed")
+    return [_item(entry, channel) for entry in parsed.entries]
+
+
+def _item(entry: Any, channel: Channel) -> Item | None:
     link = _link(entry, channel.base)
     body, declared_base = _body(entry)
     base = absolute(declared_base, channel.base) or link or channel.site or channel.base

@@ -51,7 +51,7 @@ def link_to(address: str, label: str) -> str:
 
 
 def _is_comic(body: str) -> bool:
-    return 0 < body.count("<img") <= 3 and len(markup.visible_text(body)) < 600
+    return 0 < body.count("<img") <= 3 and "title=" in body and len(markup.visible_text(body)) < 600
 
 
 class _Mender:

@@ -6,9 +6,9 @@ import html
 import io
 import re
 from collections.abc import Mapping, Sequence
-from email.generator import BytesGenerator
+from email.generator import Generator
 from email.message import Message
-from email.policy import compat32
+from email.policy import Compat32
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
@@ -18,9 +18,17 @@ from rss2imap.mail.clean import INLINE_PICTURE
 from rss2imap.mail.headers import DOMAIN
 from rss2imap.text import one_line
 
-# Headers arrive folded; the newer policies would fold them again, and lose spaces in doing so.
-_POLICY = compat32.clone(linesep="\r\n", max_line_length=None)
 _PICTURE = re.compile(r'<img src="([^"]*)"')
+
+
+class _AlreadyFolded(Compat32):
+    """Our headers come encoded and folded. The newer policies would fold them again, and lose spaces in doing so."""
+
+    def fold(self, name: str, value: str) -> str:
+        return f"{name}: {value}\n".replace("\n", self.linesep)
+
+
+_POLICY = _AlreadyFolded(linesep="\r\n")
 
 
 class Download(NamedTuple):
@@ -62,9 +70,9 @@ def compose(
         if value:
             mail[name] = value
     mail.set_payload(body.get_payload())
-    output = io.BytesIO()
-    BytesGenerator(output, mangle_from_=False, policy=_POLICY).flatten(mail)
-    return output.getvalue()
+    output = io.StringIO()
+    Generator(output, mangle_from_=False, policy=_POLICY).flatten(mail)
+    return output.getvalue().encode("ascii")
 
 
 def _inline(source: str) -> Download | None:
@@ -90,7 +98,8 @@ def _file(download: Download, disposition: str, address: str) -> Message:
     part["Content-Transfer-Encoding"] = "base64"
     written = "" if address.startswith("data:") else unquote(address.partition("?")[0].rpartition("/")[2])
     name = re.sub(r"[^\w.+-]+", "_", one_line(written))[-60:].lstrip("._")
-    part.add_header("Content-Disposition", disposition, filename=name or download.content_type.replace("/", "."))
+    name = name.encode()[-120:].decode(errors="ignore") or download.content_type.replace("/", ".")
+    part.add_header("Content-Disposition", disposition, filename=name)
     download.content.seek(0)
     part.set_payload(base64.encodebytes(download.content.read()).decode())
     return part

@@ -1,6 +1,7 @@
 """A mailbox on an IMAP server. Mail is always found by Message-ID, so no stored UID can go stale."""
 
 import re
+import socket
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -113,6 +114,12 @@ class ImapMailbox:
                 if self._uidplus:  # a plain EXPUNGE would also take mail that the user has marked
                     self._client.uid_expunge(uids[start : start + _UIDS_PER_COMMAND])
 
+    def interrupt(self) -> None:
+        self._broken = True  # a LOGOUT now could become the end of a half-sent mail
+        with suppress(OSError):
+            # On the plain socket: SSLSocket.shutdown would let the other thread go on sending in clear text.
+            socket.socket.shutdown(self._client.socket(), socket.SHUT_RDWR)
+
     def close(self) -> None:
         with suppress(OSError, IMAPClientError):
             self._client.shutdown() if self._broken else self._client.logout()
@@ -127,9 +134,6 @@ class ImapMailbox:
             raise Trouble(f"lost the connection to {self._account.host} ({cause})") from None
         except IMAPClientError as error:
             raise refused(f"{doing}: {server_words(error)}") from None
-        except KeyboardInterrupt:
-            self._broken = True  # a LOGOUT now could become the end of a half-sent mail
-            raise
 
     def _select(self, folder: str, writable: bool) -> str | None:
         """The folder's UIDVALIDITY, or None if there is no such folder."""

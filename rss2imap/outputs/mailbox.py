@@ -38,6 +38,9 @@ class Mailbox(Protocol):
 
     def remove(self, folder: str, mails: Sequence[FoundMail]) -> None: ...
 
+    def interrupt(self) -> None:
+        """Cuts short an append that another thread is waiting for."""
+
     def close(self) -> None: ...
 
 

@@ -82,6 +82,9 @@ class Maildir:
                     os.unlink(file)
                     _sync(os.path.dirname(file))
 
+    def interrupt(self) -> None:
+        pass
+
     def close(self) -> None:
         pass
 

@@ -42,7 +42,7 @@ def _adopt(context: Context, folder: str, feed: int, articles: Sequence[list[Fou
         if folder in store.articles.copies(article) or store.outbox.is_in_doubt(article, folder):
             continue
         # Its next mail must not take the Message-ID of this one.
-        store.articles.raise_revision(article, mail.revision + (store.articles.get(article).hash != found.hash))
+        store.articles.raise_revision(article, mail.revision + (store.articles.hash_of(article) != found.hash))
         store.articles.save_copy(article, Copy(folder, mail.message_id, found.hash, now, adopted=True))
         store.articles.mark_handled(article)
         if context.config.dedupe == "everywhere":

@@ -22,8 +22,12 @@ class Courier:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if self._mailbox:
+            if error:
+                self._mailbox.interrupt()
+            if self._post:
+                self._post.stop()
             self._mailbox.close()
         if self._failure:
             store, now = self._context.store, self._context.clock()
@@ -31,6 +35,12 @@ class Courier:
                 store.outbox.note_error(MAIL, self._failure, now)
 
     def deliver(self) -> None:
+        self.start_delivering()
+        if post := self._post:
+            self.with_mailbox(lambda _: post.land())
+
+    def start_delivering(self) -> None:
+        """Returns while the mailbox may still be storing the last of it."""
         if not self._failure and self._context.store.outbox.is_due(MAIL, self._context.clock()):
             self.with_mailbox(self._deliver)
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Trouble
@@ -24,12 +25,20 @@ def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: 
         return fetch(feed, states[feed.key], config.directory, context.clock())
 
     with Pool([feed for feed, _ in due], fetch_one, config.site_connections) as pool:
+        _use_the_wait(pool)
         for done, (feed, poll) in enumerate(pool, 1):
             if poll:
                 _take(context, feed, states[feed.key], poll, intake)
             context.observer.progress("Fetching", done, len(due))
             if not pool.has_result():
                 yield
+
+
+def _use_the_wait(pool: Pool) -> None:
+    """Loads what new articles will need, for as long as no feed has answered."""
+    for module in ("feeds.parse", "steps.post", "outputs.imap"):
+        if not pool.has_result():
+            import_module(f"rss2imap.{module}")
 
 
 def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: Intake) -> None:
@@ -42,11 +51,13 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
         # The first title stays, since folders and rules may be named after it.
         state = state._replace(title=state.title or document.title[:200], ttl=document.ttl, fragment=document.fragment)
     origin = feed.origin(state.title)
-    reading = document and intake.identify(feed, state, document, listing, first=before.succeeded is None)
+    reading = document and intake.read(feed, state, document, listing, first=before.succeeded is None)
     notice = health.notice(state, origin, now)
     with store.transaction():
         if reading:
-            state = state._replace(arrivals=schedule.with_arrivals(state.arrivals, intake.store(reading, now)))
+            intake.write(reading)
+            dates = (arrival.date for arrival in reading.arrivals.values())
+            state = state._replace(arrivals=schedule.with_arrivals(state.arrivals, dates))
         if notice:
             store.outbox.add_bulletin(notice, MAIL, STATUS_FOLDER)
             state = state._replace(noticed=not state.noticed)

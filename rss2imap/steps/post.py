@@ -6,6 +6,8 @@ first looks for that id in the folder.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from rss2imap.errors import Trouble
 from rss2imap.model import DELETED, MAIL, Copy, FoundMail, Letter, Parcel
@@ -17,86 +19,125 @@ from rss2imap.store.outbox import SUSPECT_AFTER
 from rss2imap.text import DAY
 from rss2imap.waiting import sleep
 
-_BATCH_MAILS = 50
-_BATCH_BYTES = 512 << 10
+_BATCH_MAILS = 40
+_BATCH_BYTES = 400 << 10
 _SET_ASIDE_AFTER = 5  # refusals; from then on the mail is offered once a day
+Batch = Sequence[tuple[Order, Letter]]
+Found = dict[str, list[FoundMail]]  # by Message-ID
+
+
+class _Flight(NamedTuple):
+    folder: str
+    batch: Batch
+    refusals: Future[list[Refusal | None]]
 
 
 class Post:
+    """While the mailbox stores one batch, in a thread that does nothing else, the pass goes on with its work."""
+
     def __init__(self, context: Context, mailbox: Mailbox) -> None:
         self._context, self._mailbox = context, mailbox
         self._store, self._outbox = context.store, context.store.outbox
         self._drafts = Drafts(context)
-        self._failed: set[int] = set()  # rows that failed in this pass
+        self._sender = ThreadPoolExecutor(1)
+        self._flight: _Flight | None = None
+        self._failed: set[int] = set()  # rows, in this pass
         self._closed_folders: set[str] = set()
-        self._told: set[str] = set()
 
     def deliver(self) -> None:
-        """Raises Trouble if the mailbox as a whole fails."""
+        """May leave the last batch in flight. Raises Trouble if the mailbox as a whole fails."""
+        busy = {order.parcel.id for order, _ in self._flight.batch} if self._flight else set()
         by_folder = defaultdict(list)
         for id_, folder, rank in self._outbox.due(MAIL, self._context.clock()):
-            if id_ not in self._failed:
+            if id_ not in self._failed and id_ not in busy:
                 by_folder[folder, rank].append(id_)
         done, total = 0, sum(map(len, by_folder.values()))
         for (folder, _), ids in by_folder.items():
-            if folder in self._closed_folders:
-                continue
-            try:
-                if not self._store.articles.folder_is_known(folder):
-                    self._mailbox.prepare(folder)
-                    adopt_folder(self._context, self._mailbox, folder)
-                for start in range(0, len(ids), _BATCH_MAILS):
-                    parcels = self._outbox.parcels(ids[start : start + _BATCH_MAILS])
-                    self._deliver_parcels(folder, parcels)
-                    done += len(parcels)
-                    self._context.observer.progress("Delivering", done, total)
-            except FolderTrouble as error:
-                self._closed_folders.add(folder)
-                with self._store.transaction():
-                    self._outbox.mark_failed(ids, self._context.safe(error), self._context.clock(), blame=False)
-                self._tell(f"{error}; the mail waits")
+            for start in range(0, len(ids), _BATCH_MAILS):
+                some = ids[start : start + _BATCH_MAILS]
+                try:
+                    if folder not in self._closed_folders:
+                        self._deliver_some(folder, some)
+                except FolderTrouble as error:
+                    self._close_folder(folder, some, error)
+                done += len(some)
+                self._context.observer.progress("Delivering", done, total)
 
-    def _deliver_parcels(self, folder: str, parcels: Sequence[Parcel]) -> None:
+    def land(self) -> None:
+        """Waits for the batch in flight and records its outcome. Only then is the mailbox free for anything else."""
+        if not self._flight:
+            return
+        (folder, batch, outcome), self._flight = self._flight, None
+        ids = [order.parcel.id for order, _ in batch]
+        try:
+            refusals = outcome.result()
+        except FolderTrouble as error:
+            return self._close_folder(folder, ids, error)
+        except Trouble as error:
+            with self._store.transaction():
+                self._outbox.mark_failed(ids, self._context.safe(error), self._context.clock())
+            raise
+        with self._store.transaction():
+            for (order, letter), refusal in zip(batch, refusals, strict=True):
+                if refusal:
+                    self._refused(order.parcel, refusal)
+                else:
+                    self._record(
+                        order.parcel, letter.message_id, order.parcel.article.hash if order.parcel.article else ""
+                    )
+        if all(refusal and refusal.kind == "full" for refusal in refusals):
+            self._closed_folders.add(folder)
+
+    def stop(self) -> None:
+        """A batch still in flight stays marked as tried, for the next run to settle."""
+        self._sender.shutdown()
+
+    def _deliver_some(self, folder: str, ids: Sequence[int]) -> None:
+        if not self._store.articles.folder_is_known(folder):
+            self.land()
+            self._mailbox.prepare(folder)
+            adopt_folder(self._context, self._mailbox, folder)
+        parcels = self._outbox.parcels(ids)
         found = self._look_for(folder, parcels)
         if arrived := [parcel for parcel in parcels if parcel.tried in found]:
             with self._store.transaction():
                 for parcel in arrived:
                     self._record(parcel, parcel.tried, found[parcel.tried][0].fingerprint.hash)
-            parcels = self._outbox.parcels(parcel.id for parcel in parcels)
-        self._remove_obsolete(folder, parcels, found)
+            parcels = self._outbox.parcels(ids)
 
         plans = [(parcel, self._plan(parcel, found)) for parcel in parcels]
-        if needless := [parcel.id for parcel, order in plans if not order]:
-            with self._store.transaction():
-                self._outbox.remove(needless)
-        orders = [order for _, order in plans if order]
-        full = [self._send(folder, batch) for batch in _batches(self._drafts.letters(orders))]
+        self._remove_obsolete(folder, parcels, found, finished=[parcel for parcel, order in plans if not order])
+        for batch in _batches(self._drafts.letters([order for _, order in plans if order])):
+            self._send(folder, batch)
+        if found:
+            self.land()
+            replaced = [parcel for parcel in self._outbox.parcels(ids) if parcel.obsolete]
+            self._remove_obsolete(
+                folder, replaced, found, finished=[each for each in replaced if self._is_current(each)]
+            )
 
-        sent = self._outbox.parcels(order.parcel.id for order in orders if order.parcel.id not in self._failed)
-        if sent:  # only replacements are still in the outbox
-            self._remove_obsolete(folder, sent, found)
-            with self._store.transaction():
-                self._outbox.remove(parcel.id for parcel in sent)
-        if full and all(full):
-            raise FolderTrouble(full[0])
-
-    def _look_for(self, folder: str, parcels: Sequence[Parcel]) -> dict[str, list[FoundMail]]:
+    def _look_for(self, folder: str, parcels: Sequence[Parcel]) -> Found:
         """The mail that these parcels may already have become, or are to follow."""
-        ids = {parcel.tried for parcel in parcels} | {parcel.obsolete for parcel in parcels}
+        ids = {id_ for parcel in parcels for id_ in (parcel.tried, parcel.obsolete) if id_}
         ids |= {copy.message_id for parcel in parcels if (copy := self._copy(parcel))}
+        if not ids:
+            return {}
+        self.land()
         if any(parcel.tried for parcel in parcels):
             # The server may still be storing what a run that was just killed had sent.
-            since = self._context.clock() - self._outbox.last_attempt()
-            sleep(self._mailbox.settling_time - abs(since))
+            sleep(self._mailbox.settling_time - abs(self._context.clock() - self._outbox.last_attempt()))
         found = defaultdict(list)
-        for mail in self._mailbox.find(folder, ids - {""}) if ids - {""} else ():
+        for mail in self._mailbox.find(folder, ids):
             found[mail.message_id].append(mail)
         return dict(found)
 
     def _copy(self, parcel: Parcel) -> Copy | None:
         return self._store.articles.copies(parcel.article.id).get(parcel.folder) if parcel.article else None
 
-    def _plan(self, parcel: Parcel, found: dict[str, list[FoundMail]]) -> Order | None:
+    def _is_current(self, parcel: Parcel) -> bool:
+        return bool(parcel.article and (copy := self._copy(parcel)) and copy.hash == parcel.article.hash)
+
+    def _plan(self, parcel: Parcel, found: Found) -> Order | None:
         """None if there is nothing to send."""
         if not (parcel.article and parcel.route):
             return Order(parcel)
@@ -110,26 +151,17 @@ class Post:
             return None
         return Order(parcel, parcel.route.flags, copy.message_id) if updates == "reply" else Order(parcel, old.flags)
 
-    def _send(self, folder: str, batch: Sequence[tuple[Order, Letter]]) -> str:
-        """Returns the server's words if it had room for none of the batch."""
-        context, ids = self._context, [order.parcel.id for order, _ in batch]
-        with self._store.transaction(durable=True):
-            self._outbox.mark_tried(zip(ids, (letter.message_id for _, letter in batch), strict=True), context.clock())
-        try:
-            refusals = self._mailbox.append(folder, [letter for _, letter in batch])
-            refusals = [self._shrink(folder, *sent, refusal) for sent, refusal in zip(batch, refusals, strict=True)]
-        except Trouble as error:
-            with self._store.transaction():
-                self._outbox.mark_failed(ids, context.safe(error), context.clock())
-            raise
-        with self._store.transaction():
-            for (order, letter), refusal in zip(batch, refusals, strict=True):
-                if refusal:
-                    self._refused(order.parcel, refusal)
-                else:
-                    self._record(order.parcel, letter.message_id, "", last=True)
-        no_room = [refusal for refusal in refusals if refusal and refusal.kind == "full"]
-        return _no_room(no_room[0]) if len(no_room) == len(batch) else ""
+    def _send(self, folder: str, batch: Batch) -> None:
+        self.land()
+        if folder not in self._closed_folders:
+            with self._store.transaction(durable=True):
+                attempts = ((order.parcel.id, letter.message_id) for order, letter in batch)
+                self._outbox.mark_tried(attempts, self._context.clock())
+            self._flight = _Flight(folder, batch, self._sender.submit(self._append, folder, batch))
+
+    def _append(self, folder: str, batch: Batch) -> list[Refusal | None]:
+        refusals = self._mailbox.append(folder, [letter for _, letter in batch])
+        return [self._shrink(folder, *sent, refusal) for sent, refusal in zip(batch, refusals, strict=True)]
 
     def _shrink(self, folder: str, order: Order, letter: Letter, refusal: Refusal | None) -> Refusal | None:
         smaller_forms = self._drafts.smaller(order)
@@ -138,25 +170,28 @@ class Post:
                 letter, (refusal,) = smaller, self._mailbox.append(folder, [smaller])
         return refusal
 
-    def _record(self, parcel: Parcel, message_id: str, content_hash: str, last: bool = False) -> None:
-        """The mail is in the folder. Unless it was the `last` version, the row stays for another look."""
+    def _record(self, parcel: Parcel, message_id: str, content_hash: str) -> None:
+        """The mail is in the folder. The row stays if an older mail must go, or the article has been edited since."""
         self._context.tally["delivered"] += 1
-        obsolete = ""
         if parcel.article and parcel.route:
-            before = self._copy(parcel)
+            before, articles = self._copy(parcel), self._store.articles
             edits = before.edits + 1 if before else 0
-            copy = Copy(parcel.folder, message_id, content_hash or parcel.article.hash, self._context.clock(), edits)
-            self._store.articles.save_copy(parcel.article.id, copy)
-            if before and before.message_id != message_id and parcel.route.style.updates == "replace":
-                obsolete = before.message_id
-        if obsolete or (parcel.article and not last):
-            self._outbox.mark_settled(parcel.id, obsolete)
-        else:
-            self._outbox.remove([parcel.id])
+            articles.save_copy(
+                parcel.article.id, Copy(parcel.folder, message_id, content_hash, self._context.clock(), edits)
+            )
+            replaces = before and before.message_id != message_id and parcel.route.style.updates == "replace"
+            if replaces or articles.hash_of(parcel.article.id) != content_hash:
+                return self._outbox.mark_settled(parcel.id, before.message_id if before and replaces else "")
+        self._outbox.remove([parcel.id])
 
-    def _remove_obsolete(self, folder: str, parcels: Sequence[Parcel], found: dict[str, list[FoundMail]]) -> None:
-        if replaced := [parcel for parcel in parcels if parcel.obsolete]:
-            self._mailbox.remove(folder, [mail for parcel in replaced for mail in found.get(parcel.obsolete, ())])
+    def _remove_obsolete(
+        self, folder: str, parcels: Sequence[Parcel], found: Found, finished: Sequence[Parcel]
+    ) -> None:
+        if obsolete := [mail for parcel in parcels for mail in found.get(parcel.obsolete, ())]:
+            self._mailbox.remove(folder, obsolete)
+        if finished:
+            with self._store.transaction():
+                self._outbox.remove(parcel.id for parcel in finished)
 
     def _refused(self, parcel: Parcel, refusal: Refusal) -> None:
         now, passing = self._context.clock(), refusal.kind == "full"
@@ -164,20 +199,17 @@ class Post:
         self._failed.add(parcel.id)
         self._outbox.mark_settled(parcel.id)
         self._outbox.mark_failed([parcel.id], self._context.safe(refusal.message), now, due, blame=not passing)
-        problem = _no_room(refusal) if passing else f"the mailbox refused mail for {parcel.folder} ({refusal.message})"
-        self._tell(f"{problem}; the mail waits")
+        what = "takes no more for now" if passing else f"refused mail for {parcel.folder}"
+        self._context.undelivered(f"the mailbox {what} ({refusal.message}); the mail waits")
 
-    def _tell(self, problem: str) -> None:
-        if problem not in self._told:
-            self._told.add(problem)
-            self._context.undelivered(problem)
-
-
-def _no_room(refusal: Refusal) -> str:
-    return f"the mailbox takes no more for now ({refusal.message})"
+    def _close_folder(self, folder: str, ids: Sequence[int], error: FolderTrouble) -> None:
+        self._closed_folders.add(folder)
+        with self._store.transaction():
+            self._outbox.mark_failed(ids, self._context.safe(error), self._context.clock(), blame=False)
+        self._context.undelivered(f"{error}; the mail waits")
 
 
-def _batches(letters: Iterable[tuple[Order, Letter]]) -> Iterator[list[tuple[Order, Letter]]]:
+def _batches(letters: Iterable[tuple[Order, Letter]]) -> Iterator[Batch]:
     """A mail that has failed before goes alone, so that it cannot take others down with it."""
     batch: list[tuple[Order, Letter]] = []
     size = 0

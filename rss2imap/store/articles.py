@@ -45,24 +45,26 @@ class Articles:
             "UPDATE articles SET revision = revision + 1, hash = ?, reason = ? WHERE id = ?",
             (content_hash, reason, id_),
         )
-        self.set_item(id_, item, now)
+        self._set_item(id_, item, now)
 
-    def set_item(self, id_: int, item: Item, now: float) -> None:
+    def _set_item(self, id_: int, item: Item, now: float) -> None:
         self._sql("UPDATE articles SET item = ? WHERE id = ?", (_without_body(item), id_))
         self._sql(
             "INSERT INTO bodies VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET stored = ?2, body = ?3",
             (id_, now, item.body),
         )
 
-    def lacks_body(self, id_: int, content_hash: str) -> bool:
+    def restore_body(self, id_: int, item: Item, content_hash: str, now: float) -> None:
+        """For an article that was pruned, or known only from its mail, and has now been read again."""
         query = "SELECT 1 FROM articles LEFT JOIN bodies ON article = id WHERE id = ? AND hash = ? AND article IS NULL"
-        return bool(self._sql(query, (id_, content_hash)).get)
+        if self._sql(query, (id_, content_hash)).get:
+            self._set_item(id_, item, now)
+
+    def hash_of(self, id_: int) -> str:
+        return str(self._sql("SELECT hash FROM articles WHERE id = ?", (id_,)).get)
 
     def set_page(self, id_: int, page: str) -> None:
         self._sql("UPDATE bodies SET page = ? WHERE article = ?", (page, id_))
-
-    def set_story(self, id_: int, story: str) -> None:
-        self._sql("UPDATE articles SET story = ? WHERE id = ?", (story, id_))
 
     def raise_revision(self, id_: int, least: int) -> None:
         self._sql("UPDATE articles SET revision = max(revision, ?) WHERE id = ?", (least, id_))

@@ -128,7 +128,7 @@ def _version(connection: apsw.Connection, path: str) -> int:
 def _prepared(connection: apsw.Connection, path: str) -> Store:
     connection.set_busy_timeout(10_000)
     connection.transaction_mode = "IMMEDIATE"
-    connection.pragma("cache_size", -1000)
+    connection.pragma("cache_size", -500)
     version, store = _version(connection, path), Store(connection)
     if version and os.path.getsize(path) <= _ALWAYS_VERIFIED:
         store.verify()

@@ -1,7 +1,8 @@
 """Each feed's state between polls."""
 
+import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import apsw
 
@@ -49,8 +50,12 @@ class Feeds:
     def has_imported(self, feed: int) -> bool:
         return bool(self._sql("SELECT 1 FROM imported WHERE feed = ? LIMIT 1", (feed,)).get)
 
-    def take_imported(self, feed: int, keys: Iterable[str]) -> bool:
-        """Whether any of the keys was imported. Each vouches for one article only, since keys get reused."""
-        return bool(
-            list(self._many("DELETE FROM imported WHERE feed = ? AND key = ? RETURNING 1", ((feed, k) for k in keys)))
-        )
+    def imported(self, feed: int, aliases: Mapping[int, Sequence[str]]) -> dict[int, str]:
+        """The entries that another gateway had sent, each with the key that says so."""
+        query = "SELECT key FROM imported WHERE feed = ? AND key IN (SELECT value FROM json_each(?)) LIMIT 1"
+        found = {self._sql(query, (feed, json.dumps(keys))).get: entry for entry, keys in aliases.items()}
+        return {entry: key for key, entry in found.items() if key}
+
+    def forget_imported(self, feed: int, keys: Iterable[str]) -> None:
+        """Each vouches for one article only, since keys get reused."""
+        self._many("DELETE FROM imported WHERE feed = ? AND key = ?", ((feed, key) for key in keys))

@@ -18,12 +18,9 @@ class Identities:
         self._sql = connection.execute
         self._many = connection.executemany
 
-    def by_id(self, ids: Iterable[int]) -> dict[int, Known]:
-        query = f"SELECT id, article, {_COLUMNS} FROM identities WHERE id IN (SELECT value FROM json_each(?))"
-        return {
-            id_: Known(article, Fingerprint(*rest))
-            for id_, article, *rest in self._sql(query, (json.dumps(list(ids)),))
-        }
+    def by_id(self, ids: Iterable[int]) -> list[Known]:
+        query = f"SELECT article, {_COLUMNS} FROM identities WHERE id IN (SELECT value FROM json_each(?))"
+        return [Known(article, Fingerprint(*rest)) for article, *rest in self._sql(query, (json.dumps(list(ids)),))]
 
     def candidates(self, feed: int, items: Sequence[Fingerprint]) -> list[Known]:
         """Newest first: all that share a key with an item, and the feed's latest, for items that have no key."""

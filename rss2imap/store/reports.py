@@ -16,15 +16,18 @@ class Reports:
         self._sql = connection.execute
         self._many = connection.executemany
 
-    def add(self, article: int, report: Report) -> None:
-        self._sql("REPLACE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (article, *report))
+    def add(self, article: int, report: Report, terms: bytes) -> None:
+        self._sql("REPLACE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (article, *report, terms))
 
-    def in_order(self, since: float, limit: int) -> Iterator[tuple[int, Report]]:
-        query = f"""
-            SELECT article, {_COLUMNS} FROM reports WHERE time >= :since AND article >
+    def in_order(self, since: float, limit: int) -> Iterator[tuple[str, Report, bytes]]:
+        """The latest reports, oldest first: each one's key, as much of it as grouping needs, and its terms."""
+        query = """
+            SELECT key, publisher, time, reports.story, feed, terms FROM reports JOIN articles ON id = article
+            WHERE time >= :since AND article >
             coalesce((SELECT article FROM reports WHERE time >= :since ORDER BY article DESC LIMIT 1 OFFSET :limit), 0)
             ORDER BY article"""
-        return ((article, Report(*rest)) for article, *rest in self._sql(query, {"since": since, "limit": limit}))
+        for key, publisher, time, story, feed, terms in self._sql(query, {"since": since, "limit": limit}):
+            yield key, Report("", "", publisher, time, story, feed=feed), terms
 
     def merge(self, story: str, into: str) -> None:
         self._sql("UPDATE reports SET story = ? WHERE story = ?", (into, story))

@@ -97,7 +97,8 @@ MIGRATIONS = (
         feed TEXT NOT NULL,
         name TEXT NOT NULL,
         tier INTEGER NOT NULL,
-        backlog INTEGER NOT NULL
+        backlog INTEGER NOT NULL,
+        terms BLOB NOT NULL
     );
     CREATE INDEX reports_by_story ON reports (story);
     CREATE TABLE announcements (story TEXT, kind TEXT, PRIMARY KEY (story, kind)) WITHOUT ROWID;

@@ -30,5 +30,5 @@ def read_reports(lines: Iterable[str], read_date: Callable[[str], int | None]) -
 
 
 def replay(reports: Iterable[Report], window: Window) -> list[str]:
-    stories = [window.place(number, report).story for number, report in enumerate(reports)]
+    stories = [window.place(report.story, report).story for report in reports]
     return [story.root().id for story in stories]

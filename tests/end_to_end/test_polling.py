@@ -40,7 +40,7 @@ def test_neither_an_identical_body_nor_a_known_item_is_parsed_again(gateway, web
     gateway.poll()
     with (
         patch.object(parse, "parse", wraps=parse.parse) as documents,
-        patch.object(xmlfeed, "read_item", wraps=xmlfeed.read_item) as items,
+        patch.object(xmlfeed, "_item", wraps=xmlfeed._item) as items,
     ):
         gateway.poll()
         web.serve("/feed", rss([post(2), post(1)]))

@@ -59,8 +59,8 @@ def test_similarity_does_not_chain():
 def test_a_near_copy_is_found_under_any_title_and_unites_its_stories():
     wire, window = prose("wire", 30), Window(Stories())
     rows = reports(("One", wire, "x", 0), ("Two", wire, "x", 0), ("Three", wire + " more", "y", 0))
-    *_, last = [window.place(number, report) for number, report in enumerate(rows)]
-    assert (last.story.id, last.copy_of, last.absorbed) == ("a", 0, ("b",))
+    *_, last = [window.place(report.story, report) for report in rows]
+    assert (last.story.id, last.copy_of, last.absorbed) == ("a", "a", ("b",))
 
 
 def test_the_index_prunes_nearly_all_pairs():
