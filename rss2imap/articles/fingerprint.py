@@ -12,7 +12,7 @@ from rss2imap.articles.markup import picture_source, tags_named, visible_text, w
 from rss2imap.model import Fingerprint, Item
 
 _SKETCH_SIZE = 32
-_SKETCHED_CHARACTERS = 2000
+_SKETCHED_CHARACTERS = 1500
 _FEW_CHARACTERS = 60
 _SUBSTANTIAL = 40  # words
 
@@ -71,7 +71,7 @@ def is_copy(later: Fingerprint, original: Fingerprint) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace(" ", "")
+    return (text if text.isascii() else unicodedata.normalize("NFC", text)).replace(" ", "")
 
 
 def _sketch(words: list[str]) -> bytes:

@@ -15,7 +15,7 @@ def parser(for_files: object = None) -> ArgumentParser:
         prog="rss2imap",
         description="Turns feeds into mail, each article once.",
         epilog="example:\n  rss2imap init && rss2imap add example.org && rss2imap run",
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
     )
     top.add_argument("--version", action="version", version=f"rss2imap {__version__}")
     _common_flags(top, None)
@@ -27,7 +27,7 @@ def parser(for_files: object = None) -> ArgumentParser:
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
             epilog=f"example:\n  rss2imap {name} {example}".rstrip(),
-            formatter_class=RawDescriptionHelpFormatter,
+            formatter_class=_formatter,
         )
         sub.set_defaults(handler=handler)
         _common_flags(sub, SUPPRESS)  # so that they work after the command too
@@ -40,6 +40,11 @@ def parser(for_files: object = None) -> ArgumentParser:
             if action.metavar in ("FILE", "DIR"):
                 vars(action)["complete"] = for_files
     return top
+
+
+def _formatter(prog: str) -> RawDescriptionHelpFormatter:
+    """With no width given, argparse imports shutil, and three compression libraries with it."""
+    return RawDescriptionHelpFormatter(prog, width=80)
 
 
 def _common_flags(target: ArgumentParser, default: object) -> None:

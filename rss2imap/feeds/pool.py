@@ -1,9 +1,11 @@
 """Fetches many feeds at once, but only a few from each site."""
 
+import ctypes
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from queue import Queue
 from typing import Self
 
@@ -11,12 +13,20 @@ from rss2imap.articles.links import site_of
 from rss2imap.config.settings import Feed
 from rss2imap.model import Poll
 
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 _THREADS = 64
 _WAITING_RESULTS = 16
 
 
 def site_of_feed(feed: Feed) -> str:
     return site_of(feed.url) or "local"
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, which costs megabytes and gains nothing under Python's lock."""
+    with suppress(AttributeError):  # other C libraries have no mallopt
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 64 << 10)  # so that a large buffer goes back to the system
 
 
 class Pool:
@@ -34,6 +44,7 @@ class Pool:
         self._results: Queue[tuple[Feed, Poll | None] | Exception] = Queue(_WAITING_RESULTS)
 
     def __enter__(self) -> Self:
+        _share_one_heap()
         useful = sum(min(len(feeds), self._limit) for feeds in self._waiting.values())
         for _ in range(min(_THREADS, useful)):
             threading.Thread(target=self._work, daemon=True).start()

@@ -20,7 +20,7 @@ from rss2imap.text import DAY
 from rss2imap.waiting import sleep
 
 _BATCH_MAILS = 40
-_BATCH_BYTES = 400 << 10
+_BATCH_BYTES = 256 << 10
 _SET_ASIDE_AFTER = 5  # refusals; from then on the mail is offered once a day
 Batch = Sequence[tuple[Order, Letter]]
 Found = dict[str, list[FoundMail]]  # by Message-ID

@@ -33,10 +33,13 @@ class Store:
         self.outbox = Outbox(connection, self.articles)
         self.reports = Reports(connection)
         self.seconds_writing = 0.0
+        self.unverified = False
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
         """A power cut can undo the latest transactions, but never a `durable` one or any before it."""
+        if self.unverified:  # a damaged file is left untouched
+            self.verify()
         started = time.perf_counter()
         if durable:
             self._connection.pragma("synchronous", "FULL")
@@ -58,6 +61,7 @@ class Store:
     def verify(self) -> None:
         if self._connection.execute("PRAGMA quick_check(1)").get != "ok":
             raise apsw.CorruptError
+        self.unverified = False
 
 
 @contextmanager
@@ -130,8 +134,7 @@ def _prepared(connection: apsw.Connection, path: str) -> Store:
     connection.transaction_mode = "IMMEDIATE"
     connection.pragma("cache_size", -500)
     version, store = _version(connection, path), Store(connection)
-    if version and os.path.getsize(path) <= _ALWAYS_VERIFIED:
-        store.verify()
+    store.unverified = bool(version) and os.path.getsize(path) <= _ALWAYS_VERIFIED
     connection.pragma("journal_mode", "WAL")
     connection.pragma("synchronous", "NORMAL")
     connection.pragma("foreign_keys", "ON")

@@ -42,7 +42,7 @@ def _words(text: str) -> list[str]:
     return words
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _term(word: str) -> int:
     if word in STOP_WORDS or (len(word) < 2 and not word.isdigit()):
         return 0
