@@ -1,6 +1,7 @@
 """From a feed's bytes to its items."""
 
 import hashlib
+import io
 import json
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -73,10 +74,9 @@ def as_utf8(body: IO[bytes], content_type: str) -> bytes:
     if not encoding:
         return bytes(convert_to_utf8({}, body.read(), {}))
     text, _ = webencodings.iter_decode(iter(partial(body.read, 1 << 16), b""), encoding, errors="replace")
-    utf8 = bytearray()
-    for block in text:
-        utf8 += block.encode()
-    return bytes(utf8)
+    utf8 = io.BytesIO()
+    utf8.writelines(map(str.encode, text))
+    return utf8.getvalue()
 
 
 def _encoding(label: re.Match[str] | None) -> Any:

@@ -35,14 +35,14 @@ class Courier:
                 store.outbox.note_error(MAIL, self._failure, now)
 
     def deliver(self) -> None:
-        self.start_delivering()
+        self.start_delivering(lambda: False)
         if post := self._post:
             self.with_mailbox(lambda _: post.land())
 
-    def start_delivering(self) -> None:
+    def start_delivering(self, is_needed_elsewhere: Callable[[], bool]) -> None:
         """Returns while the mailbox may still be storing the last of it."""
         if not self._failure and self._context.store.outbox.is_due(MAIL, self._context.clock()):
-            self.with_mailbox(self._deliver)
+            self.with_mailbox(lambda mailbox: self._post_for(mailbox).deliver(is_needed_elsewhere))
 
     def with_mailbox(self, work: Callable[[Mailbox], None]) -> None:
         """After one failure the mailbox is left alone for the rest of the pass: it may still be storing a mail."""
@@ -55,8 +55,8 @@ class Courier:
             self._failure = self._context.safe(error)
             self._context.undelivered(f"{error}; the mail waits")
 
-    def _deliver(self, mailbox: Mailbox) -> None:
+    def _post_for(self, mailbox: Mailbox) -> "Post":
         from rss2imap.steps.post import Post
 
         self._post = self._post or Post(self._context, mailbox)
-        self._post.deliver()
+        return self._post

@@ -68,9 +68,9 @@ class Intake:
             )
         return reading._replace(imported=list(imported.values()))
 
-    def write(self, reading: Reading) -> None:
-        """To be called inside a transaction."""
-        listing = dict(reading.unchanged)
+    def write(self, reading: Reading) -> list[tuple[Item, Verdict, Route | None]]:
+        """To be called inside a transaction. Returns what became of each item."""
+        listing, outcomes = dict(reading.unchanged), []
         for sighting in reading.sightings:
             arrival = reading.arrivals.get(sighting.digest)
             route = None
@@ -80,9 +80,10 @@ class Intake:
                 self._write_return(reading, sighting)
             if article:
                 listing[sighting.digest] = self._store.identities.record(article, reading.feed_id, sighting.fingerprint)
-            self._context.observer.decided(reading.origin, sighting.item, sighting.verdict, route)
+            outcomes.append((sighting.item, sighting.verdict, route))
         self._store.feeds.save_listing(reading.feed_id, listing)
         self._store.feeds.forget_imported(reading.feed_id, reading.imported)
+        return outcomes
 
     def _identify(self, feed_id: int, document: Document, unchanged: dict[int, int], first: bool) -> list[Sighting]:
         identities, fresh = self._store.identities, [fingerprint(item) for item in document.items.values()]

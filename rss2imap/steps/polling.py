@@ -1,7 +1,7 @@
 """Polls feeds, and stores what each brings in one transaction."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 
 from rss2imap.config.settings import Feed
@@ -15,8 +15,8 @@ from rss2imap.steps.intake import Intake
 from rss2imap.text import count
 
 
-def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: Intake) -> Iterator[None]:
-    """Yields whenever no fetched feed is waiting, so that the caller can use the time."""
+def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: Intake) -> Iterator[Callable[[], bool]]:
+    """After each feed, yields a way to ask whether the next has arrived, so that the caller can use the time."""
     config = context.config
     with context.store.transaction():
         states = {feed.key: state._replace(id=state.id or context.store.feeds.id_of(feed.key)) for feed, state in due}
@@ -30,8 +30,7 @@ def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: 
             if poll:
                 _take(context, feed, states[feed.key], poll, intake)
             context.observer.progress("Fetching", done, len(due))
-            if not pool.has_result():
-                yield
+            yield pool.has_result
 
 
 def _use_the_wait(pool: Pool) -> None:
@@ -54,8 +53,8 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
     reading = document and intake.read(feed, state, document, listing, first=before.succeeded is None)
     notice = health.notice(state, origin, now)
     with store.transaction():
+        outcomes = intake.write(reading) if reading else []
         if reading:
-            intake.write(reading)
             dates = (arrival.date for arrival in reading.arrivals.values())
             state = state._replace(arrivals=schedule.with_arrivals(state.arrivals, dates))
         if notice:
@@ -65,6 +64,8 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
             store.feeds.pause(site_of_feed(feed), Pause(now, poll.retry_after))
         store.feeds.save(state)
 
+    for outcome in outcomes:
+        context.observer.decided(origin, *outcome)
     name = feed.address if origin.name in feed.address else f"{origin.name} ({feed.address})"
     context.tally["polled"] += 1
     if poll.error:

@@ -5,7 +5,7 @@ first looks for that id in the folder.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ from rss2imap.store.outbox import SUSPECT_AFTER
 from rss2imap.text import DAY
 from rss2imap.waiting import sleep
 
-_BATCH_MAILS = 40
-_BATCH_BYTES = 256 << 10
+_BATCH_MAILS = 25
+_BATCH_BYTES = 320 << 10
 _SET_ASIDE_AFTER = 5  # refusals; from then on the mail is offered once a day
 Batch = Sequence[tuple[Order, Letter]]
 Found = dict[str, list[FoundMail]]  # by Message-ID
@@ -44,8 +44,13 @@ class Post:
         self._failed: set[int] = set()  # rows, in this pass
         self._closed_folders: set[str] = set()
 
-    def deliver(self) -> None:
-        """May leave the last batch in flight. Raises Trouble if the mailbox as a whole fails."""
+    def deliver(self, is_needed_elsewhere: Callable[[], bool]) -> None:
+        """Raises Trouble if the mailbox as a whole fails. May leave a batch in flight.
+
+        While the pass has other work, it only makes sure that the mailbox has something to store.
+        """
+        if self._is_storing() and is_needed_elsewhere():
+            return
         busy = {order.parcel.id for order, _ in self._flight.batch} if self._flight else set()
         by_folder = defaultdict(list)
         for id_, folder, rank in self._outbox.due(MAIL, self._context.clock()):
@@ -61,6 +66,8 @@ class Post:
                 except FolderTrouble as error:
                     self._close_folder(folder, some, error)
                 done += len(some)
+                if self._flight and is_needed_elsewhere():
+                    return
                 self._context.observer.progress("Delivering", done, total)
 
     def land(self) -> None:
@@ -91,6 +98,9 @@ class Post:
     def stop(self) -> None:
         """A batch still in flight stays marked as tried, for the next run to settle."""
         self._sender.shutdown()
+
+    def _is_storing(self) -> bool:
+        return bool(self._flight and not self._flight.refusals.done())
 
     def _deliver_some(self, folder: str, ids: Sequence[int]) -> None:
         if not self._store.articles.folder_is_known(folder):
