@@ -57,11 +57,10 @@ def article_page(article: Article, route: Route, excerpt: bool = False) -> Page:
     extras = "".join(map(_file_link, files)) + "".join(_figure(media, item.link) for media in shown)
     link = without_trackers(item.link)
     footer = [("Read on the site", link), ("Comments", without_trackers(item.comments))]
-    date = time.strftime("%-d %b %Y, %H:%M", time.localtime(article.date))
     return Page(
         title=item.title,
         link=link,
-        byline=tuple(dict.fromkeys(filter(None, (route.origin.name, item.author, date)))),
+        byline=tuple(dict.fromkeys(filter(None, (route.origin.name, item.author, _local_time(article.date))))),
         body=clean(extras + body, (item.link if article.page else item.base), pictures),
         footer=tuple((label, address) for label, address in footer if address),
     )
@@ -78,7 +77,9 @@ def bulletin_page(bulletin: Bulletin) -> Page:
             label = source.publisher if len(topic.sources) == 1 else f"{source.publisher}: {source.title}"
             parts.append(f'<li dir="auto">{link_to(source.link, label) if source.link else html.escape(label)}</li>')
         parts.append("</ul>")
-    return Page(bulletin.title, "", (), "".join(parts))
+    # A digest's subject names its first story, which the page is about to name again.
+    title = bulletin.title.partition(": ")[0] if bulletin.kind == "digest" else bulletin.title
+    return Page(title, "", (_local_time(bulletin.date),), "".join(parts))
 
 
 def as_html(page: Page, stylesheet: str = "") -> str:
@@ -105,6 +106,10 @@ def as_text(page: Page) -> str:
     heading = [*wrap(page.title), *wrap(" · ".join(page.byline)), *filter(None, [page.link])]
     footer = [f"{label}: {address}" for label, address in page.footer if address != page.link]
     return "\n\n".join(filter(None, ("\n".join(heading), plain_text(page.body), *footer))) + "\n"
+
+
+def _local_time(date: int) -> str:
+    return time.strftime("%-d %b %Y, %H:%M", time.localtime(date))
 
 
 def _is_missing(picture: Media, body: str) -> bool:

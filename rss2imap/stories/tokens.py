@@ -20,7 +20,7 @@ _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte i
 def opening(text: str) -> str:
     words = " ".join(text.split(None, OPENING_WORDS)[:OPENING_WORDS])
     words = words[: 100 if _UNSPACED_RUN.search(words, 0, 100) else 400]
-    return words + "…" * (len(words) < len(text))
+    return words + "…" * (len(words) < len(text) and not words.endswith("."))
 
 
 def terms(text: str) -> list[int]:
