@@ -180,7 +180,7 @@ def million(server: Dovecot, web: Web, peers: list[str]) -> None:
             item = Item(key, link, f"An old article with the number {number}")
             id_ = store.articles.add(Article(0, key[:24], 0, key, 1, 1, "", item, pruned=True), handled=True)
             store.identities.record(
-                id_, random.choice(feeds), Fingerprint(key, link, key, item.title, 1, 0, 400, bytes(128))
+                id_, random.choice(feeds), Fingerprint(key, link, key, item.title, 1, 0, 0, 400, bytes(128))
             )
         store.set_mark("housekeeping", time.time())
     gateway.run("20 feeds, 350 new, a million identities", 350)

@@ -63,6 +63,7 @@ class FeedState(NamedTuple):
     modified: str = ""
     digest: str = ""
     fragment: int = 0
+    was_read: bool = False  # if only in part
     moved_to: str = ""
     polled: float | None = None
     succeeded: float | None = None
@@ -110,7 +111,8 @@ class Fingerprint(NamedTuple):
     hash: str
     title: str
     published: int | None
-    media: int = 0  # digest of its pictures and enclosures; 0 for none
+    pictures: int = 0  # a digest of their addresses; 0 for none
+    files: int = 0  # likewise, of recordings and other enclosures
     words: int = 0
     sketch: bytes | None = None  # a sample of its word pairs; None when only a mail's headers were seen
 

@@ -12,7 +12,7 @@ from rss2imap.articles.markup import picture_source, tags_named, visible_text, w
 from rss2imap.model import Fingerprint, Item
 
 _SKETCH_SIZE = 32
-_SKETCHED_CHARACTERS = 1500
+_SKETCHED_CHARACTERS = 8000
 _FEW_CHARACTERS = 60
 _SUBSTANTIAL = 40  # words
 
@@ -20,27 +20,28 @@ _SUBSTANTIAL = 40  # words
 def fingerprint(item: Item) -> Fingerprint:
     text = visible_text(item.body)
     link = link_key(item.link)
-    site = link.partition("/")[0]
-
-    def relative(address: str) -> str:  # so that a site can move and take its pictures along
-        return file_key(address).removeprefix(site)
-
-    sources = map(picture_source, tags_named("img|iframe|video|audio|source|embed", item.body))
-    files = sorted({relative(address) for address in (*sources, *(media.url for media in item.media)) if address})
+    pictures = _places(
+        *map(picture_source, tags_named("img", item.body)),
+        *(media.url for media in item.media if media.kind == "image"),
+    )
+    players = map(picture_source, tags_named("iframe|video|audio|source|embed", item.body))
+    files = _places(*players, *(media.url for media in item.media if media.kind != "image"))
     # With hardly any text, what it points to is the content.
     brief = len(item.title) + len(text) < _FEW_CHARACTERS
-    targets = [relative(anchor.get("href", "")) for anchor in tags_named("a", item.body)] if brief else []
-    content = [_squeezed(item.title), _squeezed(text), *files, *targets]
-    opening = words_of(text[:_SKETCHED_CHARACTERS])
+    anchors = tags_named("a", item.body) if brief else ()
+    targets = [file_key(anchor.get("href", "")).removeprefix(link.partition("/")[0]) for anchor in anchors]
+    content = [_squeezed(item.title), _squeezed(text), *pictures, *files, *targets]
+    words = words_of(text[:_SKETCHED_CHARACTERS])
     return Fingerprint(
         guid=guid_key(item.guid),
         link=link,
         hash=digest(*content) if any(content) else digest(link),
         title=item.title,
         published=item.published,
-        media=crc32("\n".join(files).encode()) if files else 0,
-        words=max(len(opening), text.count(" ")),
-        sketch=_sketch(opening),
+        pictures=crc32("".join(pictures).encode()),
+        files=crc32("".join(files).encode()),
+        words=max(len(words), text.count(" ")),
+        sketch=_sketch(words),
     )
 
 
@@ -68,6 +69,11 @@ def is_copy(later: Fingerprint, original: Fingerprint) -> bool:
     """Whether a substantial text tells the reader of the original nothing new."""
     substantial = _SUBSTANTIAL <= later.words <= original.words * 1.3
     return substantial and overlap(later.sketch or b"", original.sketch or b"") >= 0.7
+
+
+def _places(*addresses: str) -> list[str]:
+    """Without their hosts, so that a site can move and take its pictures along."""
+    return sorted({file_key(re.sub(r"^(?:https?:)?//[^/]*(?=/.)", "", address)) for address in addresses if address})
 
 
 def _squeezed(text: str) -> str:

@@ -7,123 +7,137 @@ Whatever no rule claims is new: a duplicate is better than a lost article.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from operator import attrgetter
 
-from rss2imap.articles.fingerprint import overlap
-from rss2imap.articles.markup import words_of
+from rss2imap.articles.likeness import LONG, Likeness, compare
 from rss2imap.model import Fingerprint, Known, Verdict
 
-_LONG = 20  # words; a text this long is not written twice by chance
-_MANY = 3  # items that change their keys together show that the feed changed, not that they are new
+Rules = dict[str, Callable[[Likeness], bool]]  # by the reason that they give
+Pair = tuple[int, Known, Likeness]  # with an item's position
+_MANY = 3  # items that change in one way together show that the feed changed, not that they are new
+_CANDIDATES_PER_VALUE = 50
 
-
-class Likeness(NamedTuple):
-    """How an item compares with one stored version of an article. A missing value is neither same nor changed."""
-
-    guid: bool  # the same, and not shared by different articles
-    link: bool
-    moved: bool  # its guid or its link changed
-    date: bool
-    redated: bool
-    long: bool
-    title: bool
-    close_title: bool
-    text: float  # the share of the shorter text that the other has too
-    other_media: bool
-
-
-Rule = tuple[str, Callable[[Likeness], bool]]
-
-UNCHANGED: Rule = ("nothing changed", lambda a: _in_place(a))
-SAME_CONTENT: Sequence[Rule] = (
-    ("same content and guid", lambda a: a.guid),
-    ("same content and date", lambda a: a.date),
+UNCHANGED: Rules = {"nothing changed": lambda a: a.in_place}
+SAME_CONTENT: Rules = {
+    "same content and guid": lambda a: a.guid,
+    "same content and date": lambda a: a.date and (a.long or a.instant or not a.rekeyed),
     # A status page says "All is well" at one link again and again, each time with a new guid and date.
-    ("same content and link", lambda a: a.link and (a.long or not (a.moved and a.redated))),
-    ("only the date changed", lambda a: a.long and not a.moved),
-)
-EDITED: Sequence[Rule] = (
-    ("same guid, similar title and text", lambda a: a.guid and not a.moved and a.close_title and a.text >= 0.4),
-    ("same guid and title", lambda a: a.guid and a.title and not a.redated and (a.date or not a.moved)),
-    ("same guid and date, similar title", lambda a: a.guid and a.date and a.close_title),
-    ("same guid, similar text", lambda a: a.guid and _same_text(a)),
-    ("same link, title and date", lambda a: a.link and a.title and a.date),
-    ("same link and title, similar text", lambda a: a.link and a.title and a.text >= 0.5 and (a.long or not a.moved)),
-    ("same link, similar text", lambda a: a.link and _same_text(a)),
-    ("same title and date, similar text", lambda a: a.title and a.date and a.text >= 0.7 and (a.long or not a.moved)),
-    ("nearly the same text", lambda a: a.long and a.text >= 0.9 and _in_place(a) and (a.title or a.date)),
-)
+    "same content and link": lambda a: a.link and (a.long or not (a.moved and a.redated)),
+    "only the date changed": lambda a: a.long and not a.moved,
+}
+IN_ANOTHER_FEED: Rules = {"same link and content in another feed": lambda a: a.link or not a.redated}
+EDITED: Rules = {
+    "same guid, similar title and text": lambda a: a.guid and not a.moved and a.close_title and a.text >= 0.4,
+    "same guid and date, similar title": lambda a: a.guid and a.date and a.close_title,
+    "same guid and title, hours later": lambda a: a.guid and not a.moved and a.title and a.redated and not a.later,
+    "same guid and date, similar text": lambda a: a.guid and a.date and a.text >= 0.5 and (a.sentence or not a.moved),
+    "same link, title and date": lambda a: a.link and a.title and a.date,
+    "same link, similar title and text": lambda a: a.link and a.in_place and a.close_title and a.text >= 0.5,
+    "same link and date, similar text": lambda a: a.link and a.date and a.sentence and a.text >= 0.5,
+    "same key and title, similar text": lambda a: (a.guid or a.link) and a.title and _revised(a),
+    "same key, nearly the same text": lambda a: (a.guid or a.link) and _retitled(a),
+    "same title and date, similar text": lambda a: a.title and a.date and a.text >= 0.7 and _not_a_sibling(a),
+    "nearly the same text": lambda a: a.long and a.text >= 0.9 and a.in_place and (a.title or a.date),
+}
 
 
-def _in_place(a: Likeness) -> bool:
-    return not a.moved and not a.redated
+def _revised(a: Likeness) -> bool:
+    """A daily forecast keeps its link, its title and half of its words."""
+    return a.text >= (0.9 if a.later else 0.5) and (a.long or not a.moved or (a.sentence and not a.later))
 
 
-def _same_text(a: Likeness) -> bool:
-    if a.long:
-        return a.text >= 0.9 if a.redated else a.text >= 0.5
-    return a.text >= 0.5 and a.date and not a.moved
+def _retitled(a: Likeness) -> bool:
+    """A series can keep a key and a stock text, but then its other key and its date move on too."""
+    return a.text >= 0.9 and not (a.moved and a.redated) and (a.long if a.later else a.sentence)
+
+
+def _not_a_sibling(a: Likeness) -> bool:
+    """Two job adverts of one day share a title and most of their text."""
+    return not a.moved or (a.long and a.instant)
 
 
 def _could_be_edit(a: Likeness) -> bool:
-    """Another picture or enclosure makes another post, unless everything else insists that it is the same."""
-    if not a.other_media:
+    """Another picture or enclosure makes another post, unless the keys and the date vouch for it."""
+    if not (a.other_pictures or a.other_files):
         return True
-    return a.guid and a.long and not a.moved if a.redated else a.guid or (a.link and not a.moved)
+    if a.redated:
+        return a.guid and not a.moved and not a.other_files and (a.long if a.later else a.sentence)
+    return (a.guid or (a.link and not a.moved)) and (a.date or (a.sentence and not a.other_files))
 
 
 def identify(items: Sequence[Fingerprint], stored: Sequence[Known], home: str = "") -> list[Verdict]:
     """One verdict for each item of a document. `stored` is newest first; `home` is the link key of the feed's site."""
     own = [known for known in stored if known.same_feed]
     shared = {home} | _shared((item, item.hash) for item in items) | _shared((k.fingerprint, k.article) for k in own)
-    verdicts = _repeats(items, shared)
-    claimed: set[int] = set()
+    match = _Matching(items, shared)
 
-    def pairs(candidates: Iterable[Known], *fields: str) -> list[tuple[int, Known, Likeness]]:
-        """Each undecided item with each unclaimed candidate that equals it in one of the fields."""
-        index = defaultdict(list)
-        for known in candidates:
-            for field in fields:
-                if known.article not in claimed and (value := getattr(known.fingerprint, field)):
-                    index[field, value].append(known)
-        return [
-            (position, known, _compare(item, known.fingerprint, shared))
-            for position, item in enumerate(items)
-            if position not in verdicts
-            for known in dict.fromkeys(k for field in fields for k in index.get((field, getattr(item, field)), ()))
-        ]
-
-    def settle(found: list[tuple[int, Known, Likeness]], rules: Iterable[Rule], edited: bool = False) -> None:
-        for reason, holds in rules:
-            for position, known, likeness in found:
-                if position not in verdicts and known.article not in claimed and holds(likeness):
-                    verdicts[position] = Verdict(
-                        "edited" if edited else "known", reason, known.article, known.same_feed
-                    )
-                    claimed.add(known.article)
-
-    same_content = pairs(own, "hash")
-    settle(same_content, [UNCHANGED])
-    steady = bool(claimed)
-    settle(same_content, SAME_CONTENT)
+    match.settle(match.pairs(own, "hash guid link published"), UNCHANGED)
+    match.settle(match.pairs(own, "hash"), UNCHANGED)
+    steady = bool(match.claimed)  # some of the feed stands still, so what moves does so by itself
+    match.settle(match.pairs(own, "hash guid", "hash link", "hash published", "hash"), SAME_CONTENT)
     if not steady:
-        rest = pairs(own, "hash")
-        many = len({items[position].hash for position, _, _ in rest}) >= _MANY
-        settle(rest, [("same content, and the whole feed changed", lambda a: many or a.long or not a.moved)])
+        rest = match.pairs(own, "hash")
+        moving = len({items[position].hash for position, _, _ in rest})
+        match.settle(rest, {"same content, and the whole feed changed": lambda a: _swept_along(a, moving)})
 
-    elsewhere = pairs((known for known in stored if not known.same_feed), "hash")
-    same_link = [pair for pair in elsewhere if items[pair[0]].link and items[pair[0]].link == pair[1].fingerprint.link]
-    settle(same_link, [("same link and content in another feed", lambda a: a.link or not a.redated)])
+    own_articles = {known.article for known in own}
+    others = [known for known in stored if known.article not in own_articles and known.fingerprint.link]
+    match.settle(match.pairs(others, "hash link"), IN_ANOTHER_FEED)
 
-    similar = pairs(own, "guid", "link", "title", "published")
-    settle([pair for pair in similar if _could_be_edit(pair[2])], EDITED, edited=True)
+    for fields in (("guid", "link"), ("title", "published")):
+        match.settle([pair for pair in match.pairs(own, *fields) if _could_be_edit(pair[2])], EDITED, edited=True)
+    if not steady:
+        rest = [pair for pair in match.pairs(own, "title published") if pair[2].date and pair[2].text >= 0.7]
+        if len({position for position, _, _ in rest}) >= _MANY:
+            match.settle(rest, {"same title and date, and the whole feed changed": lambda a: a.long}, edited=True)
 
     used = {key for known in own for key in (known.fingerprint.guid, known.fingerprint.link) if key}
     reasons = {True: "another article under a known guid or link", False: "not seen before"}
     return [
-        verdicts.get(position) or Verdict("new", reasons[item.guid in used or item.link in used])
+        match.verdicts.get(position) or Verdict("new", reasons[item.guid in used or item.link in used])
         for position, item in enumerate(items)
     ]
+
+
+def _swept_along(a: Likeness, moving: int) -> bool:
+    """`moving` items have the content of stored ones, and none of the feed is as it was."""
+    if a.date or not a.moved:
+        return True
+    return moving >= 2 if a.long else moving >= _MANY and not (a.rekeyed and a.redated)
+
+
+class _Matching:
+    """Pairs the items of a document with stored articles, one to one."""
+
+    def __init__(self, items: Sequence[Fingerprint], shared: set[str]) -> None:
+        self._items, self._shared = items, shared
+        self.verdicts = _repeats(items, shared)
+        self.claimed: set[int] = set()
+
+    def pairs(self, candidates: Sequence[Known], *fields: str) -> list[Pair]:
+        """Each undecided item with the unclaimed candidates that equal it in a field, or in a group of fields."""
+        undecided = [(position, item) for position, item in enumerate(self._items) if position not in self.verdicts]
+        found: dict[tuple[int, Known], None] = {}
+        for value_of in (attrgetter(*group.split()) for group in fields if undecided):
+            index = defaultdict(list)
+            for known in candidates:
+                if known.article not in self.claimed and (value := value_of(known.fingerprint)):
+                    index[value].append(known)
+            for position, item in undecided:
+                found.update(((position, known), None) for known in index[value_of(item)][:_CANDIDATES_PER_VALUE])
+        return [
+            (position, known, compare(self._items[position], known.fingerprint, self._shared))
+            for position, known in found
+        ]
+
+    def settle(self, pairs: Sequence[Pair], rules: Rules, edited: bool = False) -> None:
+        for reason, holds in rules.items():
+            for position, known, likeness in pairs:
+                if position not in self.verdicts and known.article not in self.claimed and holds(likeness):
+                    self.verdicts[position] = Verdict(
+                        "edited" if edited else "known", reason, known.article, known.same_feed
+                    )
+                    self.claimed.add(known.article)
 
 
 def _shared(owned: Iterable[tuple[Fingerprint, object]]) -> set[str]:
@@ -138,48 +152,16 @@ def _shared(owned: Iterable[tuple[Fingerprint, object]]) -> set[str]:
 
 
 def _repeats(items: Sequence[Fingerprint], shared: set[str]) -> dict[int, Verdict]:
-    """Items that the document lists more than once. The same words under another date and guid are another event."""
+    """Items that the document lists more than once. The same words under another guid and date are another event."""
     seen: set[tuple[object, ...]] = set()
     repeats = {}
     for position, item in enumerate(items):
         marks: set[tuple[object, ...]] = {(item.hash, item.guid, item.link, item.published)}
         if (key := item.guid or item.link) and key not in shared:
             marks.add((item.hash, key))
-        if item.link and item.link not in shared:
-            marks.add((item.hash, item.link, "long" if item.words >= _LONG else item.published or item.guid))
+        if item.link and item.link not in shared and (item.published or item.words >= LONG):
+            marks.add((item.hash, item.link, item.published))
         if marks & seen:
             repeats[position] = Verdict("repeated", "listed twice in the feed")
         seen |= marks
     return repeats
-
-
-def _compare(new: Fingerprint, old: Fingerprint, shared: set[str]) -> Likeness:
-    def changed(field: str) -> bool:
-        return bool(getattr(new, field) and getattr(old, field) and getattr(new, field) != getattr(old, field))
-
-    same_hash = new.hash == old.hash
-    title = bool(new.title) and new.title.casefold() == old.title.casefold()
-    if same_hash or new.sketch == old.sketch == b"":
-        text = 1.0
-    elif new.sketch is None or old.sketch is None:  # only a mail's headers are left to go by
-        text = 0.5 * title
-    else:
-        text = overlap(new.sketch, old.sketch)
-    return Likeness(
-        guid=bool(new.guid) and new.guid == old.guid and new.guid not in shared,
-        link=bool(new.link) and new.link == old.link and new.link not in shared,
-        moved=changed("guid") or changed("link"),
-        date=new.published is not None and new.published == old.published,
-        redated=changed("published"),
-        long=(max if same_hash else min)(new.words, old.words) >= _LONG,
-        title=title,
-        close_title=title or _close(new.title, old.title),
-        text=text,
-        other_media=changed("media"),
-    )
-
-
-def _close(first: str, second: str) -> bool:
-    """Half of the words agree, and all the numbers: "Week 41" and "Week 42" are different titles."""
-    ours, theirs = set(words_of(first)), set(words_of(second))
-    return 2 * len(ours & theirs) >= len(ours | theirs) > 0 and not any(word.isdigit() for word in ours ^ theirs)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from rss2imap.model import Item
@@ -12,9 +13,8 @@ _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", r
 _INLINE = re.compile(rf"</?(?:a|b|i|u|em|strong|span|code|sub|sup|small|font|abbr|mark|wbr)\b{ATTRIBUTES}>", re.I)
 _TAG = re.compile(rf"<[a-zA-Z/!?]{ATTRIBUTES}>")
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
-_NESTING = re.compile(
-    r"<(/?)(?!(?:br|hr|img|p|li|dd|dt|td|th|tr|wbr|input|meta|link|source|option)\b)\w[^<>]*(?<!/)>", re.I
-)
+_NESTING = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*?(/?)>")
+_NEVER_NESTED = re.compile(r"br|hr|img|p|li|dd|dt|td|th|tr|wbr|input|meta|link|source|option|path|rect|circle|line")
 _COUNTER = re.compile(
     r"feedburner\.com/~|feedproxy\.google\.com/~|(?:stats|pixel)\.(?:wordpress|wp)\.com/|doubleclick\.net/|"
     r"medium\.com/_/stat|feedsportal\.com/|google-analytics\.com/|googleusercontent\.com/tracker/|"
@@ -22,6 +22,7 @@ _COUNTER = re.compile(
     re.I,
 )
 _ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[!#-~]){1,2000}(?<![.,;:!?)'\]])")
+_ENDLESS_NUMBER = re.compile(r"&#[0-9]{20,};?")  # which int() refuses
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc")
 # In scripts written without spaces, each character counts as a word.
 _WORD = re.compile(r"[0-9a-z\xe0-\u0dff\u1e00-\u1fff]+|\w")
@@ -31,7 +32,7 @@ MAX_DEPTH = 1000
 def visible_text(markup: str) -> str:
     if "<" in markup:
         markup = _TAG.sub(" ", _INLINE.sub("", _HIDDEN.sub(" ", markup)))
-    return one_line(html.unescape(markup))
+    return one_line(html.unescape(_ENDLESS_NUMBER.sub("", markup)))
 
 
 def words_of(text: str) -> list[str]:
@@ -73,13 +74,17 @@ def picture_source(attributes: dict[str, str]) -> str:
     return "" if _COUNTER.search(source) or ((tiny or hidden) and not placeholder) else source
 
 
-def too_deep(markup: str) -> bool:
-    """Parsers slow down with the square of the nesting."""
+def too_deep(markup: str, xml: bool = False) -> bool:
+    """Parsers slow down with the square of the nesting. Only in XML does <div/> close itself."""
     if markup.count("<") <= MAX_DEPTH:
         return False
+    still_open: Counter[str] = Counter()
     depth = 0
-    for tag in _NESTING.finditer(markup):
-        depth = max(0, depth - 1) if tag[1] else depth + 1
-        if depth > MAX_DEPTH:
-            return True
+    for closing, written, self_closing in map(re.Match.groups, _NESTING.finditer(markup)):
+        name = written.lower()
+        if not (xml and self_closing) and not _NEVER_NESTED.fullmatch(name):
+            step = -bool(still_open[name]) if closing else 1
+            still_open[name] += step
+            if (depth := depth + step) > MAX_DEPTH:
+                return True
     return False

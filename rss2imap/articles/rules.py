@@ -73,8 +73,8 @@ def may_touch(copy: Copy, route: Route) -> bool:
     return not copy.gone and (not copy.adopted or copy.folder == route.folder)
 
 
-def reads_text(match: Match) -> bool:
-    return "text" in dict(match.tests) or any(map(reads_text, match.unless))
+def fields_read(match: Match) -> set[str]:
+    return set(dict(match.tests)).union(*map(fields_read, match.unless))
 
 
 def _values(field: str, item: Item, origin: Origin) -> Sequence[str]:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 _USERINFO = re.compile(r"(?<=://)([^/?#:]*)(?::([^/?#]*))?@")
 _SECRET_PARAMETER = re.compile(
-    r"([?&](?:[\w-]*(?:token|secret|passw(?:or)?d|api[_-]?key|passkey|signature|[_-]key)|key|auth|pass|pw|sig)=)"
+    r"([?&](?:[\w-]*(?:token|secret|passw(?:or)?d|api[_-]?key|passkey|signature|[_-]key)|key|auth|private|pass|pw|sig)=)"
     r"(?!\$\{)([^&#]+)",
     re.I,
 )

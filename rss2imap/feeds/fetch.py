@@ -5,6 +5,7 @@ import io
 import os
 import stat
 from typing import IO
+from urllib.parse import urljoin
 
 from rss2imap.config.addresses import without_login
 from rss2imap.config.settings import Feed
@@ -60,15 +61,15 @@ def _download(feed: Feed, state: FeedState, now: float) -> Poll:
     conditions = {name: value for name, value in validators.items() if value}
     if state.moved_to:
         try:
-            poll = _poll(client.get(state.moved_to, feed.http, feed.url, MAX_BYTES, conditions), state, now)
+            poll = _poll(client.get(state.moved_to, feed.http, feed.url, MAX_BYTES, conditions), feed, state, now)
             if poll.status != 404:
                 return poll._replace(moved_to=poll.moved_to or state.moved_to)
         except client.Unreachable:
             pass  # a move can be a mistake, and the old address knows the way
-    return _poll(client.get(feed.url, feed.http, feed.url, MAX_BYTES, conditions), state, now)
+    return _poll(client.get(feed.url, feed.http, feed.url, MAX_BYTES, conditions), feed, state, now)
 
 
-def _poll(response: client.Response, state: FeedState, now: float) -> Poll:
+def _poll(response: client.Response, feed: Feed, state: FeedState, now: float) -> Poll:
     status, headers = response.status, response.headers
     unchanged = status == 304 and state.succeeded is not None
     if status // 100 != 2:
@@ -77,13 +78,15 @@ def _poll(response: client.Response, state: FeedState, now: float) -> Poll:
             wait = freshness.retry_after(headers, now) if status in (429, 503) else 0
             return Poll(error=status_cause(status), status=status, retry_after=wait)
 
+    secret_path = "${" in feed.key.partition("?")[0]  # relative links must not inherit a token
+
     def validator(name: str, before: str) -> str:
         return " ".join(headers.get(name, before if unchanged else "").split())[:1000]
 
     return Poll(
         body=None if unchanged else response.body,
         content_type=headers.get("Content-Type", ""),
-        url=response.url.partition("?")[0],  # relative links must not inherit a token
+        url=urljoin(response.url, "/") if secret_path else response.url.partition("?")[0],
         etag=validator("ETag", state.etag),
         modified=validator("Last-Modified", state.modified),
         digest=state.digest,

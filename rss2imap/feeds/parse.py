@@ -72,7 +72,10 @@ def as_utf8(body: IO[bytes], content_type: str) -> bytes:
     body.seek(0)
     encoding = served if served and served.name not in _SERVER_DEFAULTS else declared or served
     if not encoding:
-        return bytes(convert_to_utf8({}, body.read(), {}))
+        try:
+            return bytes(convert_to_utf8({}, body.read(), {}))
+        except ValueError:
+            raise Trouble("the document declares an encoding that is none") from None
     text, _ = webencodings.iter_decode(iter(partial(body.read, 1 << 16), b""), encoding, errors="replace")
     utf8 = io.BytesIO()
     utf8.writelines(map(str.encode, text))

@@ -37,7 +37,9 @@ def split(data: bytes) -> Pieces:
         data = _expand(data[root.start() :], entities)
         root = _root(data)
     kind = root[2].lower()
-    items, open_item = _items(data, root.end(), b"entry" if kind == b"feed" else b"item", root[1][: -len(kind)])
+    items, open_item = _items(data, root.end(), b"entry" if kind == b"feed" else b"item")
+    if not items and not open_item:  # they may have a prefix, or the other format's name
+        items, open_item = _items(data, root.end(), rb"(?:\w+:)?(?:item|entry)")
     opening, closing = root[0], b"</" + root[1] + b">"
     if kind == b"rss":
         channel = _CHANNEL.search(data, root.end(), items[0].start if items else len(data))
@@ -54,7 +56,7 @@ def split(data: bytes) -> Pieces:
 
 
 def check_nesting(xml: str) -> None:
-    if xml.count("<") > MAX_DEPTH and too_deep(re.sub(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", "", xml, flags=re.S)):
+    if xml.count("<") > MAX_DEPTH and too_deep(re.sub(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", "", xml, flags=re.S), xml=True):
         raise Trouble(f"its elements are nested too deeply: the limit is {MAX_DEPTH} levels")
 
 
@@ -79,10 +81,10 @@ def _expand(data: bytes, entities: dict[bytes, bytes]) -> bytes:
     return _REFERENCE.sub(lambda match: entities.get(match[1], match[0]), data)
 
 
-def _items(data: bytes, start: int, name: bytes, prefix: bytes) -> tuple[list[slice], int]:
+def _items(data: bytes, start: int, name: bytes) -> tuple[list[slice], int]:
     """The complete items, and where an unfinished last one starts."""
     items, opened = [], 0
-    for tag in _tags(data, start, b"(?:" + prefix + b")?" + name):
+    for tag in _tags(data, start, name):
         if tag[0].endswith(b"/>"):
             continue
         if opened:  # a start tag also ends an item whose end tag is missing
@@ -111,6 +113,8 @@ def _tags(data: bytes, position: int, name: bytes) -> Iterator[re.Match[bytes]]:
             ends[closer] = data.find(closer, position)
         if (end := ends[closer]) < 0:
             continue
+        if closer == b"-->" and (inner := pattern.search(data, position, end)) and inner[1]:
+            continue  # a comment that holds the end of the item around it was never closed
         # If another section opens inside this one and past an item's end, this one was never closed.
         reopened = data.find(match[0], position, end)
         if reopened < 0 or not (following := boundary.search(data, position, reopened)):

@@ -80,7 +80,7 @@ def _inline(source: str) -> Download | None:
     try:
         found = INLINE_PICTURE.fullmatch(source)
         return found and Download(found[1], io.BytesIO(content := base64.b64decode(found[2])), len(content))
-    except binascii.Error:
+    except ValueError:
         return None
 
 

@@ -51,7 +51,7 @@ def article_page(article: Article, route: Route, excerpt: bool = False) -> Page:
     body = article.page or item.body
     if excerpt:
         opening = shorten(markup.visible_text(body), _EXCERPT)
-        body = markup.from_plain(f"{opening}\n\nThe whole article was too large for the mail server.")
+        body = markup.from_plain(f"{opening}\n\nThe whole article was too large or too odd to mail.")
     shown = [media for media in item.media if media.kind == "image" and not excerpt and _is_missing(media, body)]
     files = [media for media in item.media if media.kind != "image"]
     extras = "".join(map(_file_link, files)) + "".join(_figure(media, item.link) for media in shown)

@@ -73,7 +73,7 @@ class _Writer(HTMLParser):
         elif tag == "hr":
             self._words.append("* * *")
             self._boundary(tag)
-        elif tag in ("td", "th") and "".join(self._words).strip():
+        elif tag in ("td", "th") and any(map(str.strip, self._words[-20:])):
             self._words.append(" | ")
         elif tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
             self._words.append("#" * max(2, int(tag[1])) + " ")

@@ -14,7 +14,7 @@ from rss2imap.mail.headers import READ_BACK, read_back
 from rss2imap.model import FoundMail, Letter
 from rss2imap.net.causes import cause_of
 from rss2imap.outputs.imap_login import log_in, server_words
-from rss2imap.outputs.mailbox import FolderTrouble, Refusal
+from rss2imap.outputs.mailbox import FolderTrouble, Refusal, decoded_name
 
 _FULL = re.compile(r"OVERQUOTA|UNAVAILABLE|INUSE|SERVERBUG|quota|disk space|mailbox (is )?full|try again", re.I)
 _TOO_LARGE = re.compile(r"TOOBIG|too (large|big|long)|size.*(larger|exceed|limit)|exceed.*size", re.I)
@@ -31,9 +31,14 @@ class ImapMailbox:
         self._broken = False
         with self._talking(Trouble, "cannot list the folders"):
             capabilities = [name.decode(errors="replace") for name in self._client.capabilities()]
-            listed = self._client.list_folders()
-            personal = self._client.namespace().personal if "NAMESPACE" in capabilities else None
-        self._names = {str(name) for flags, _, name in listed if b"\\noselect" not in map(bytes.lower, flags)}
+            self._client.folder_encode = False  # or one ill-encoded name would hide them all
+            listed, personal = self._client.list_folders(), None
+            self._client.folder_encode = True
+            with suppress(ValueError):  # imapclient cannot read extension data
+                personal = self._client.namespace().personal if "NAMESPACE" in capabilities else None
+        self._names = {
+            decoded_name(_text(name)) for flags, _, name in listed if b"\\noselect" not in map(bytes.lower, flags)
+        }
         self._prefix: str = personal[0][0] if personal else ""
         self._delimiter: str = personal[0][1] if personal else (listed[0][1] or b"").decode() if listed else "/"
         # Without LITERAL+, each mail costs a round trip anyway, and imapclient takes a refusal for a lost connection.
@@ -99,8 +104,10 @@ class ImapMailbox:
                 fetched = self._client.fetch(uids[start : start + _UIDS_PER_COMMAND], ["FLAGS", _HEADERS])
                 for uid, data in fetched.items():
                     raw = next((value for key, value in data.items() if key.startswith(b"BODY[")), None) or b""
-                    flags = (flag.decode() if isinstance(flag, bytes) else str(flag) for flag in data.get(b"FLAGS", ()))
-                    mail = read_back(raw, f"{validity} {uid}", tuple(flag for flag in flags if flag != "\\Recent"))
+                    flags = map(_text, data.get(b"FLAGS", ()))
+                    mail = read_back(
+                        raw, f"{validity} {uid}", tuple(flag for flag in flags if flag != "\\Recent" and flag.isascii())
+                    )
                     if mail and (message_ids is None or mail.message_id in message_ids):
                         yield mail
 
@@ -134,6 +141,9 @@ class ImapMailbox:
             raise Trouble(f"lost the connection to {self._account.host} ({cause})") from None
         except IMAPClientError as error:
             raise refused(f"{doing}: {server_words(error)}") from None
+        except (ValueError, LookupError):
+            self._broken = True
+            raise Trouble(f"{doing}: {self._account.host} gave an answer that cannot be read") from None
 
     def _select(self, folder: str, writable: bool) -> str | None:
         """The folder's UIDVALIDITY, or None if there is no such folder."""
@@ -178,6 +188,10 @@ class ImapMailbox:
         except IMAPClientError as error:
             return _refusal(error)
         return None
+
+
+def _text(atom: object) -> str:
+    return atom.decode(errors="replace") if isinstance(atom, bytes) else str(atom)
 
 
 def _moment(letter: Letter) -> datetime:

@@ -44,6 +44,16 @@ class Mailbox(Protocol):
     def close(self) -> None: ...
 
 
+def decoded_name(name: str) -> str:
+    """From modified UTF-7; as it is, if another program wrote it otherwise."""
+    from imapclient import imap_utf7
+
+    try:
+        return str(imap_utf7.decode(name.encode("ascii")))
+    except UnicodeError:
+        return name
+
+
 def open_mailbox(config: Config) -> Mailbox:
     if config.imap:
         from rss2imap.outputs.imap import ImapMailbox

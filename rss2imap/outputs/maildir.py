@@ -12,7 +12,7 @@ from rss2imap.articles.fingerprint import digest
 from rss2imap.errors import Trouble
 from rss2imap.mail.headers import read_back
 from rss2imap.model import DELETED, FLAGGED, SEEN, FoundMail, Letter
-from rss2imap.outputs.mailbox import FolderTrouble, Refusal
+from rss2imap.outputs.mailbox import FolderTrouble, Refusal, decoded_name
 
 _LETTERS = {"\\Draft": "D", FLAGGED: "F", "\\Answered": "R", SEEN: "S", DELETED: "T"}
 _FLAGS = {letter: flag for flag, letter in _LETTERS.items()}
@@ -32,7 +32,7 @@ class Maildir:
             if not os.path.exists(self._root):
                 return []
             names = [entry.name for entry in os.scandir(self._root) if entry.name[0] == "." and entry.is_dir()]
-        return ["INBOX", *sorted(_decoded(name[1:]).replace(".", "/") for name in names)]
+        return ["INBOX", *sorted(decoded_name(name[1:]).replace(".", "/") for name in names)]
 
     def native_name(self, folder: str) -> str:
         levels = [level.replace(".", "_") for level in folder.split("/")]
@@ -125,13 +125,6 @@ def _read(file: str) -> FoundMail | None:
         raise
     letters = os.path.basename(file).partition(":2,")[2]
     return read_back(head, file, tuple(_FLAGS.get(letter, _OTHER_LETTER + letter) for letter in letters))
-
-
-def _decoded(name: str) -> str:
-    try:
-        return str(imap_utf7.decode(name.encode("ascii")))
-    except UnicodeError:
-        return name
 
 
 def _sync(directory: str) -> None:

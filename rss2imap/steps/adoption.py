@@ -2,12 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from rss2imap.articles.identity import identify
+from rss2imap.articles.rules import possible_folders
 from rss2imap.mail.headers import feed_header
 from rss2imap.model import Article, Copy, FoundMail, Item
-from rss2imap.outputs.mailbox import Mailbox
+from rss2imap.outputs.mailbox import FolderTrouble, Mailbox
 from rss2imap.steps.context import Context
+
+
+def adopt_target_folders(context: Context, mailbox: Mailbox) -> None:
+    """Once for each database: an article that two feeds carry may be in the other one's folder."""
+    config, store = context.config, context.store
+    if store.mark("adopted"):
+        return
+    names = {name for feed in config.feeds for name in possible_folders(feed, feed.origin("{feed}"), config.rules)}
+    exact = {mailbox.native_name(name) for name in names}
+    starts = tuple({name.partition("{")[0] for name in names if "{" in name})
+    for folder in mailbox.folders():
+        if (mailbox.native_name(folder) in exact or folder.startswith(starts)) and not store.articles.folder_is_known(
+            folder
+        ):
+            with suppress(FolderTrouble):  # it is tried again, and reported, when mail is to go there
+                adopt_folder(context, mailbox, folder)
+    with store.transaction():
+        store.set_mark("adopted", context.clock())
 
 
 def adopt_folder(context: Context, mailbox: Mailbox, folder: str) -> None:

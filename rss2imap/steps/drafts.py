@@ -32,18 +32,38 @@ class Drafts:
     def letters(self, orders: Sequence[Order]) -> Iterator[tuple[Order, Letter]]:
         for start in range(0, len(orders), _WINDOW):
             window = self._with_full_text(orders[start : start + _WINDOW])
-            pages = [_page(order.parcel) for order in window]
+            pages = [self._page(order.parcel) for order in window]
             wanted = [self._wanted(order.parcel, page) for order, page in zip(window, pages, strict=True)]
             requests = list(dict.fromkeys(request for each in wanted for request in each))
             fetched = dict(zip(requests, self._concurrently(downloads.download, requests), strict=True))
             for order, page, own in zip(window, pages, wanted, strict=True):
-                yield order, self._letter(order, page, *downloads.that_fit((each, fetched[each]) for each in own))
+                try:
+                    letter = self._letter(order, page, *downloads.that_fit((each, fetched[each]) for each in own))
+                except Exception as error:
+                    letter = self._letter(order, self._excerpt(order.parcel, error))
+                yield order, letter
 
     def smaller(self, order: Order) -> Iterator[Letter]:
         """Ever smaller forms, for a server that refuses the size: without attachments, then only the opening."""
         if order.parcel.article and order.parcel.route:
             for excerpt in (False, True):
                 yield self._letter(order, layout.article_page(order.parcel.article, order.parcel.route, excerpt))
+
+    def _page(self, parcel: Parcel) -> layout.Page:
+        if parcel.bulletin:
+            return layout.bulletin_page(parcel.bulletin)
+        assert parcel.article and parcel.route
+        try:
+            return layout.article_page(parcel.article, parcel.route)
+        except Exception as error:
+            return self._excerpt(parcel, error)
+
+    def _excerpt(self, parcel: Parcel, error: Exception) -> layout.Page:
+        """Whatever a body does to the libraries, it must not stop the mail behind it."""
+        if not (parcel.article and parcel.route):
+            raise error
+        self._context.observer.warning(f"article {parcel.article.key} goes as an excerpt ({type(error).__name__})")
+        return layout.article_page(parcel.article, parcel.route, excerpt=True)
 
     def _letter(
         self,
@@ -115,10 +135,3 @@ class Drafts:
 def _needs_page(parcel: Parcel) -> bool:
     article, route = parcel.article, parcel.route
     return bool(article and route and route.style.full_text and article.page is None and article.item.link)
-
-
-def _page(parcel: Parcel) -> layout.Page:
-    if parcel.bulletin:
-        return layout.bulletin_page(parcel.bulletin)
-    assert parcel.article and parcel.route
-    return layout.article_page(parcel.article, parcel.route)

@@ -38,7 +38,7 @@ def _expired(context: Context, now: float) -> Expired:
         return expired
     from rss2imap.articles import rules
 
-    needs_body = any(rules.reads_text(rule.match) for rule in expiring)
+    needed = {field for rule in expiring for field in rules.fields_read(rule.match)}
     states = store.feeds.states()
     for feed in (feed for feed in feeds if feed.key in states):
         state, soonest = states[feed.key], min(filter(None, [*by_rule, feed.style.expire]))
@@ -48,7 +48,9 @@ def _expired(context: Context, now: float) -> Expired:
             # Mail that another feed filed elsewhere is that feed's to expire.
             ours = copy.folder == route.folder or len(store.identities.feeds_of(id_)) == 1
             old = route.style.expire and copy.sent < now - route.style.expire
-            if old and ours and rules.may_touch(copy, route) and not (needs_body and article.pruned):
+            # What is no longer known might have saved it.
+            unknown = {"text", *(("tag", "author", "title") if copy.adopted else ())} if article.pruned else set()
+            if old and ours and rules.may_touch(copy, route) and not needed & unknown:
                 expired[copy.folder][copy.message_id] = (id_, copy)
     return expired
 

@@ -99,7 +99,7 @@ class Intake:
 
     def _inherit(self, feed_id: int, fresh: list[Fingerprint]) -> None:
         """A new feed that shows what a removed one showed is that feed at another address."""
-        for other, key, shared in self._store.identities.feeds_with(found.hash for found in fresh):
+        for (other, key), shared in self._store.identities.feeds_with(fresh):
             if key not in self._configured and shared >= min(3, len(fresh) / 2):
                 with self._store.transaction():
                     self._store.identities.inherit(feed_id, other)
@@ -153,16 +153,21 @@ class Intake:
         """An article that this feed has shown before, perhaps in another version."""
         store, (_, item, found, verdict), now = self._store, sighting, reading.now
         article, versions = verdict.article, store.identities.versions(verdict.article)
-        if found.hash in (version.hash for version in versions):
-            return store.articles.restore_body(article, item, found.hash, now)
+        is_news = found.hash not in (version.hash for version in versions)
+        if not is_news:
+            store.articles.restore_body(article, item, found.hash, now)
+            # Unless another feed brought this edit first, and could not tell that it belongs in this feed's folder.
+            if verdict.status == "known" or store.articles.hash_of(article) != found.hash:
+                return
         store.identities.forget_old_versions(article, reading.feed_id)
         date = store.articles.get(article).date
         route = rules.route(item, date, reading.feed, reading.origin, self._context.config.rules)
         if route.style.updates == "ignore" or route.drop or self._catch_up:
             return
-        self._context.tally["edited"] += 1
-        store.articles.revise(article, item, found.hash, f"edited: {verdict.reason}", now)
+        if is_news:
+            self._context.tally["edited"] += 1
+            store.articles.revise(article, item, found.hash, f"edited: {verdict.reason}", now)
         gained = found.words - max(version.words for version in versions)
         for copy in store.articles.copies(article).values():
-            if rules.may_touch(copy, route):
+            if copy.hash != found.hash and rules.may_touch(copy, route):
                 store.outbox.add_article(article, MAIL, route._replace(folder=copy.folder), now, edit_due(copy, gained))

@@ -48,9 +48,11 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
     state = health.after_poll(before, poll, now, random.random())
     if document:
         # The first title stays, since folders and rules may be named after it.
-        state = state._replace(title=state.title or document.title[:200], ttl=document.ttl, fragment=document.fragment)
+        state = state._replace(
+            title=state.title or document.title[:200], ttl=document.ttl, fragment=document.fragment, was_read=True
+        )
     origin = feed.origin(state.title)
-    reading = document and intake.read(feed, state, document, listing, first=before.succeeded is None)
+    reading = document and intake.read(feed, state, document, listing, first=not before.was_read)
     notice = health.notice(state, origin, now)
     with store.transaction():
         outcomes = intake.write(reading) if reading else []
@@ -86,4 +88,6 @@ def _read(poll: Poll, state: FeedState, listing: dict[int, int], imported: bool)
             document = parse(poll.body, poll.content_type, poll.url, listing, state.fragment, with_aliases=imported)
     except Trouble as error:
         return None, str(error)
+    except Exception as error:  # no document may end the run for the other feeds
+        return None, f"the document cannot be read ({type(error).__name__})"
     return document, "the document is cut off" if document.cut_off else ""

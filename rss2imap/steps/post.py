@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rss2imap.errors import Trouble
 from rss2imap.model import DELETED, MAIL, Copy, FoundMail, Letter, Parcel
 from rss2imap.outputs.mailbox import FolderTrouble, Mailbox, Refusal
-from rss2imap.steps.adoption import adopt_folder
+from rss2imap.steps.adoption import adopt_folder, adopt_target_folders
 from rss2imap.steps.context import Context
 from rss2imap.steps.drafts import Drafts, Order
 from rss2imap.store.outbox import SUSPECT_AFTER
@@ -43,6 +43,7 @@ class Post:
         self._flight: _Flight | None = None
         self._failed: set[int] = set()  # rows, in this pass
         self._closed_folders: set[str] = set()
+        adopt_target_folders(context, mailbox)
 
     def deliver(self, is_needed_elsewhere: Callable[[], bool]) -> None:
         """Raises Trouble if the mailbox as a whole fails. May leave a batch in flight.

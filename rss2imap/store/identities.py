@@ -1,13 +1,15 @@
 """What articles are recognised by."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import apsw
 
 from rss2imap.model import Fingerprint, Known
 
-_COLUMNS = "guid, link, hash, title, published, media, words, sketch"
+_COLUMNS = "guid, link, hash, title, published, pictures, files, words, sketch"
+_ROW = ", ".join("?" * 11)
 _ROWS_PER_KEY = 20  # a key on more rows than this identifies nothing anyway
 _RECENT_ROWS = 100
 _VERSIONS_KEPT = 20
@@ -25,8 +27,9 @@ class Identities:
     def candidates(self, feed: int, items: Sequence[Fingerprint]) -> list[Known]:
         """Newest first: all that share a key with an item, and the feed's latest, for items that have no key."""
         select = f"SELECT id, feed, article, {_COLUMNS} FROM identities"
-        rows = list(self._sql(f"{select} WHERE feed = ? ORDER BY id DESC LIMIT {_RECENT_ROWS}", (feed,)))
-        if len(rows) == _RECENT_ROWS:
+        recent = max(_RECENT_ROWS, 2 * len(items))
+        rows = list(self._sql(f"{select} WHERE feed = ? ORDER BY id DESC LIMIT ?", (feed, recent)))
+        if len(rows) == recent:
             for column in ("guid", "link"):
                 keys = {getattr(item, column) for item in items} - {""}
                 query = f"{select} WHERE feed = ? AND {column} = ? ORDER BY id DESC LIMIT {_ROWS_PER_KEY}"
@@ -40,13 +43,13 @@ class Identities:
 
     def record(self, article: int, feed: int, found: Fingerprint) -> int:
         query = f"""
-            INSERT INTO identities (article, feed, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET ({_COLUMNS}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+            INSERT INTO identities (article, feed, {_COLUMNS}) VALUES ({_ROW})
+            ON CONFLICT DO UPDATE SET ({_COLUMNS}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
             RETURNING id"""
         return int(self._sql(query, (article, feed, *found)).get)
 
     def add_missing(self, article: int, feed: int, versions: Iterable[Fingerprint]) -> None:
-        query = f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        query = f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) VALUES ({_ROW})"
         self._many(query, ((article, feed, *found) for found in versions))
 
     def versions(self, article: int) -> list[Fingerprint]:
@@ -61,13 +64,13 @@ class Identities:
             (article, feed, _VERSIONS_KEPT),
         )
 
-    def feeds_with(self, hashes: Iterable[str]) -> list[tuple[int, str, int]]:
-        """The id and key of each feed that has any of these contents, with how many it has; most first."""
+    def feeds_with(self, items: Iterable[Fingerprint]) -> list[tuple[tuple[int, str], int]]:
+        """The id and key of each feed that has shown any of these, with how many; most first."""
         query = """
-            SELECT feed, (SELECT key FROM feeds WHERE id = feed), count(DISTINCT hash) AS shared
-            FROM identities INDEXED BY identities_by_hash
-            WHERE hash IN (SELECT value FROM json_each(?)) GROUP BY feed ORDER BY shared DESC"""
-        return list(self._sql(query, (json.dumps(list(hashes)),)))
+            SELECT id, key FROM feeds WHERE id IN (
+                SELECT feed FROM identities WHERE hash = ? UNION
+                SELECT feed FROM identities WHERE link = ? AND title = ? AND published IS ?)"""
+        return Counter(self._many(query, ((i.hash, i.link or None, i.title, i.published) for i in items))).most_common()
 
     def inherit(self, feed: int, predecessor: int) -> None:
         self._sql(

@@ -43,14 +43,15 @@ MIGRATIONS = (
         hash TEXT NOT NULL,
         title TEXT NOT NULL,
         published INTEGER,
-        media INTEGER NOT NULL,
+        pictures INTEGER NOT NULL,
+        files INTEGER NOT NULL,
         words INTEGER NOT NULL,
         sketch BLOB,
         UNIQUE (article, feed, hash)
     );
     CREATE INDEX identities_by_feed ON identities (feed);
     CREATE INDEX identities_by_guid ON identities (feed, guid);
-    CREATE INDEX identities_by_link ON identities (feed, link);
+    CREATE INDEX identities_by_link ON identities (link, feed);
     CREATE INDEX identities_by_hash ON identities (hash);
     -- What another gateway had already sent.
     CREATE TABLE imported (feed INTEGER REFERENCES feeds, key TEXT, PRIMARY KEY (feed, key)) WITHOUT ROWID;

@@ -5,17 +5,20 @@ from hypothesis import strategies as st
 from rss2imap.articles.fingerprint import fingerprint
 from rss2imap.articles.identity import identify
 from rss2imap.model import Item, Known, Media
-from tests.support.posts import post, prose
+from tests.support.posts import NOW, post, prose
 
 LATER = 2_000_000_000
 HOME = "https://journal.example/"
 BARE = {"guid": None, "link": None, "title": None, "date": None}
 KEYLESS = {"guid": None, "link": None}
+HOURS_LATER = NOW - 38 * 3600
+MIDNIGHT = 1_700_006_400
+TEASER = {"title": "Quake kills 3", "body": prose("teaser", 12)}
 STATUS = {"title": "All is well", "body": "Resolved."}
 
 
 def item(number, **changes):
-    fields = post(number, **changes)
+    fields = post(number, **{"date": NOW // 900 * 900 - 40 * 3600 + number} | changes)
     media = (Media(fields["audio"], "audio"),) if fields.get("audio") else ()
     texts = {key: fields[key] or "" for key in ("guid", "link", "title", "body")}
     return Item(**texts, published=fields["date"], media=media)
@@ -41,7 +44,7 @@ ONE_ITEM = {
     "guid changes": ({}, {"guid": "x"}, "known"),
     "link changes": ({}, {"link": "https://a.example/x"}, "known"),
     "guid and link change": ({}, {"guid": "x", "link": "https://a.example/x"}, "known"),
-    "every key and the date change": ({}, {"guid": "x", "link": "https://a.example/x", "date": LATER}, "known"),
+    "every key and the date change": ({}, {"guid": "x", "link": "https://a.example/x", "date": LATER}, "new"),
     "guid appears": ({"guid": None}, {}, "known"),
     "date changes, nothing else to go by": (KEYLESS, KEYLESS | {"date": LATER}, "known"),
     "date of a short note changes": (KEYLESS | STATUS, KEYLESS | STATUS | {"date": LATER}, "known"),
@@ -54,7 +57,7 @@ ONE_ITEM = {
     ),
     "the site moves with its pictures": (
         {"plus": f'<img src="{HOME}a.png">'},
-        {"plus": '<img src="https://b.example/a.png">', "guid": "x", "link": "https://b.example/1"},
+        {"plus": '<img src="https://img.b.example/a.png">', "guid": "x", "link": "https://b.example/1"},
         "known",
     ),
     "text is added": ({}, {"plus": "Correction."}, "edited"),
@@ -78,6 +81,42 @@ ONE_ITEM = {
     "a headline alone is reworded": ({"body": None}, {"body": None, "title": "Other words"}, "edited"),
     "an untitled note is corrected": ({"title": None}, {"title": None, "plus": "Sorry."}, "edited"),
     "the episode is uploaded again": ({"audio": HOME + "a.mp3"}, {"audio": HOME + "b.mp3"}, "edited"),
+    "a headline moves on within hours": (TEASER, TEASER | {"title": "Quake kills 12", "date": HOURS_LATER}, "edited"),
+    "headline and slug change over a teaser": (TEASER, TEASER | {"title": "Toll rises", "link": HOME + "x"}, "edited"),
+    "an undated headline changes": (TEASER | {"date": None}, TEASER | {"title": "Toll rises", "date": None}, "edited"),
+    "a teaser is rewritten within hours": (TEASER, TEASER | {"body": prose(5, 12), "date": HOURS_LATER}, "edited"),
+    "a picture is swapped within hours": (
+        TEASER | {"plus": '<img src="/a.png">'},
+        TEASER | {"plus": '<img src="/b.png">', "date": HOURS_LATER},
+        "edited",
+    ),
+    "a guid is reused under a long preamble": (
+        {"body": prose("advert", 250), "plus": prose(1, 400)},
+        {"body": prose("advert", 250), "plus": prose(2, 400), "title": "Other", "date": LATER},
+        "new",
+    ),
+    "a guid is reused over a long stock text": ({}, post(2, guid="post-1", body=post(1)["body"]), "new"),
+    "a forecast keeps link and title": (
+        {},
+        {"guid": "x", "body": f"{prose(1, 45)} {prose(2, 15)}", "date": LATER},
+        "new",
+    ),
+    "a link and date are reused with no text": (
+        {"guid": None, "body": None},
+        {"guid": None, "body": None, "title": "B"},
+        "new",
+    ),
+    "a bulletin keeps all but its recording": (
+        {"audio": HOME + "a"},
+        {"audio": HOME + "b", "date": HOURS_LATER},
+        "new",
+    ),
+    "an undated quotation keeps guid and title": ({"date": None}, {"date": None, "body": prose(2, 30)}, "new"),
+    "two adverts of one day": (
+        {"date": MIDNIGHT},
+        {"date": MIDNIGHT, "guid": "x", "link": HOME + "x", "plus": "Nights."},
+        "new",
+    ),
     "a guid is reused": ({}, post(2, guid="post-1"), "new"),
     "a link is reused": ({"guid": None}, post(2, guid=None, link=HOME + "1"), "new"),
     "guid, link and date are reused": ({}, {"title": "Other", "body": prose(2, 50)}, "new"),
@@ -170,3 +209,22 @@ fields = st.fixed_dictionaries(
 def test_reading_any_document_again_brings_nothing(document):
     items = [item(1, **each) for each in document]
     assert set(last_verdicts(items, items).split()) <= {"known", "repeated"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [({"date": LATER}, "known"), ({"plus": "Now at our new home."}, "edited"), ({"audio": HOME + "new.mp3"}, "edited")],
+)
+def test_a_whole_feed_moves(changes, verdict):
+    before = [item(n, date=MIDNIGHT, audio=HOME + "old.mp3") for n in range(3)]
+    after = [
+        item(n, **{"date": MIDNIGHT, "audio": HOME + "old.mp3", "guid": f"x{n}", "link": f"{HOME}x{n}"} | changes)
+        for n in range(3)
+    ]
+    assert last_verdicts(before, after).split() == [verdict] * 3
+
+
+def test_an_event_that_two_feeds_carry_can_happen_again():
+    first = fingerprint(item(1, **STATUS))
+    again = fingerprint(item(1, **STATUS, guid="x", date=LATER))
+    assert identify([again], [Known(1, first), Known(1, first, same_feed=False)])[0].status == "new"

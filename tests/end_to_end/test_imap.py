@@ -109,3 +109,11 @@ def test_folders_follow_the_servers_namespace_and_are_subscribed(on_own_server, 
     mail = on_own_server.mail(folder)
     with on_own_server.account.client() as client:
         assert len(mail) == 2 and mail[0].place[0] in [name for *_, name in client.list_sub_folders()]
+
+
+def test_another_programs_ill_encoded_folder_does_no_harm(on_imap):
+    with on_imap.account.client() as client:
+        client.create_folder("Q-A")
+    with relay(on_imap.account.server.port, rewrite=lambda data: data.replace(b"Q-A", b"Q&A")) as port:
+        deliver(on_imap, port=port)
+    assert len(on_imap.mail()) == 1

@@ -107,3 +107,48 @@ def test_expire_leaves_other_peoples_mail(on_imap):
     on_imap.hours = 49
     on_imap("run")
     assert subjects(on_imap.mail()) == ["Mine"]
+
+
+def test_a_new_database_finds_an_article_in_another_feeds_folder(on_either):
+    def feed(name, posts):
+        return {"url": on_either.publish(rss(posts), f"{name}.xml"), "category": name}
+
+    on_either.configure(feed("A", POSTS[:1]))
+    on_either.poll()
+    on_either.lose_database()
+    on_either.configure(feed("A", []), feed("B", POSTS[:2]))
+    on_either.poll()
+    assert subjects(on_either.mail()) == titles(POSTS[:2])
+
+
+def test_edits_reach_adopted_mail_in_each_folder(gateway):
+    for changes, lose in (({}, True), ({"title": "Quite another headline"}, True), ({"plus": "Corrected."}, False)):
+        feeds = [{"url": gateway.publish(rss([post(1, **changes)]), f"{name}.xml"), "category": name} for name in "AB"]
+        gateway.configure(*feeds, dedupe="folder")
+        gateway.poll()
+        assert subjects(gateway.mail()) == titles([post(1, **changes)] * 2)
+        if lose:
+            gateway.lose_database()
+            gateway("rebuild")
+
+
+def test_a_long_feed_moves_and_changes_its_footer(gateway):
+    gateway.configure(gateway.publish(rss(map(post, range(130)))))
+    gateway.poll()
+    gateway.configure(gateway.publish(rss(post(n, guid=f"x{n}", plus="New footer.") for n in range(130)), "moved.xml"))
+    gateway.poll()
+    assert subjects(gateway.mail()) == titles(map(post, range(130)))
+
+
+def test_expire_spares_mail_whose_tags_are_no_longer_known(gateway):
+    gateway.configure(
+        gateway.publish(rss([post(1, tag="keep")])), rules=[{"match": {"not": {"tag": "keep"}}, "expire": "1d"}]
+    )
+    gateway.poll()
+    gateway.account.flag(gateway.mail()[0], "\\Seen")
+    gateway.publish(rss([]))
+    gateway.lose_database()
+    gateway("rebuild")
+    gateway.hours = 100
+    gateway.poll()
+    assert len(gateway.mail()) == 1

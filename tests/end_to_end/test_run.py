@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from rss2imap.mail import layout
 from tests.support.posts import NOW, post, rss, subjects, titles
 from tests.support.web import replying
 
@@ -187,3 +188,41 @@ def test_an_idle_run_imports_no_heavy_library(on_imap, web):
     said = subprocess.check_output([sys.executable, "-c", script, "-c", on_imap.rules, "run"], text=True)
     assert said.startswith("Nothing is due.")
     assert not {"requests", "ssl", "socket", "feedparser", "imapclient", "email", "nh3", "hashlib"} & set(said.split())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [f'<img src="data:image/png;base64,{"A" * 200}&nbsp;AAAA">', f"&#{'1' * 5000};", "<div/>" * 50_000],
+    ids=range(3),
+)
+def test_an_odd_body_stops_no_mail(gateway, body):
+    bad = gateway.publish(rss([]).replace(b"utf-8", b"undefined"), "bad.xml")
+    gateway.configure(bad, gateway.publish(rss([post(1, body=body), post(2)])))
+    assert "encoding" in gateway("run").err and len(gateway.mail()) == 2
+
+
+def test_an_article_that_cannot_be_laid_out_goes_as_an_excerpt(gateway, monkeypatch):
+    real = layout.plain_text
+    monkeypatch.setattr(layout, "plain_text", lambda body: 1 / 0 if "<table" in body else real(body))
+    gateway.configure(gateway.publish(rss([post(1, body="<table><td>Figures</table>"), post(2)])))
+    assert "excerpt" in gateway("run").err
+    assert ["Figures" in mail.plain for mail in gateway.mail()] == [True, False]
+
+
+def test_a_secret_in_a_feeds_path_stays_out_of_relative_links(gateway, web, monkeypatch):
+    monkeypatch.setenv("FEED_KEY", "in-the-path")
+    gateway.configure(
+        web.serve("/in-the-path/feed", rss([post(1, link="posts/1")])).replace("in-the-path", "${FEED_KEY}")
+    )
+    gateway("run")
+    (mail,) = gateway.mail()
+    assert mail["X-Article-Link"].endswith("/posts/1") and b"in-the-path" not in mail.raw
+
+
+def test_backlog_ends_even_for_a_feed_that_is_always_cut_off(gateway):
+    for last in (2, 5):
+        gateway.configure(
+            {"url": gateway.publish(rss(map(post, range(last))).removesuffix(b"</channel></rss>")), "backlog": 1}
+        )
+        gateway.poll()
+    assert subjects(gateway.mail()) == titles(map(post, range(1, 5)))

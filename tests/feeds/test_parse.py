@@ -259,3 +259,17 @@ def test_any_damage_gives_items_or_a_cause_and_spares_the_other_items(place, len
 def test_addresses_in_plain_text_become_links():
     body = atom_entry('<content>See https://a.example/?a&amp;b. Or "https://b.example"&gt;</content>').body
     assert re.findall(r'href="(.*?)"', body) == ["https://a.example/?a&amp;b", "https://b.example"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:rss="http://purl.org/rss/1.0/">'
+        "<rss:channel/><rss:item><rss:title>A</rss:title></rss:item><rss:item><rss:title>B</rss:title></rss:item></rdf:RDF>",
+        "<rss><channel><entry><title>A</title></entry><entry><title>B</title></entry></channel></rss>",
+        "<rss><channel><item><title>A</title><!-- open</item><item><title>B</title>--></item></channel></rss>",
+    ],
+    ids=["prefixed", "entries in RSS", "unclosed comment"],
+)
+def test_items_are_found_in_odd_places(document):
+    assert [item.title for item in items(document)] == ["A", "B"]

@@ -8,13 +8,13 @@ from queue import SimpleQueue
 
 
 @contextmanager
-def relay(port, hang_up=lambda data: False, delay=0):
+def relay(port, hang_up=lambda data: False, delay=0, rewrite=bytes):
     """Gives the relay's port. It hangs up instead of passing on data, either way, for which `hang_up` is true."""
 
     def read(source, queue):
         with suppress(OSError):
             while (data := source.recv(1 << 16)) and not hang_up(data):
-                queue.put((time.monotonic() + delay, data))
+                queue.put((time.monotonic() + delay, rewrite(data)))
         queue.put((0, b""))
 
     def write(queue, sink, source):
