@@ -38,6 +38,8 @@ def output_of(command: tuple[str, ...], directory: str, timeout: float, limit: i
             if process.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+    if status == 127:
+        raise Trouble("the command was not found; give its full path, since cron has a short PATH")
     if status:
         raise Trouble(f"the command ended with status {status}; run it by hand to see why")
     return output

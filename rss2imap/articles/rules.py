@@ -43,12 +43,19 @@ def route(item: Item, date: int, feed: Feed, origin: Origin, rules: Sequence[Rul
 def possible_folders(feed: Feed, origin: Origin, rules: Sequence[Rule]) -> Iterator[str]:
     """Where the feed's articles can go, as far as that is known without them."""
     for rule in (rule for rule in rules if "folder" in rule.actions):
-        known = Match(tuple(test for test in rule.match.tests if test[0] in ("category", "feed")))
-        if _matches(known, lambda field: _values(field, Item(), origin)):
+        if may_apply(rule.match, origin):
             yield folder_name(str(rule.actions["folder"]), origin, None)
-            if known == rule.match:
+            if _about_the_feed(rule.match) == rule.match:
                 return
     yield folder_name(feed.folder, origin, None)
+
+
+def may_apply(match: Match, origin: Origin) -> bool:
+    return _matches(_about_the_feed(match), lambda field: _values(field, Item(), origin))
+
+
+def _about_the_feed(match: Match) -> Match:
+    return Match(tuple(test for test in match.tests if test[0] in ("category", "feed")))
 
 
 def folder_name(template: str, origin: Origin, date: int | None) -> str:

@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(str(trouble))
         return trouble.exit_status
     except KeyboardInterrupt as interrupt:
+        if sys.stderr.isatty():
+            print(file=sys.stderr)
         return 128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

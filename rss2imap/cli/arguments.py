@@ -103,7 +103,8 @@ def _running(command: Command) -> None:
     command("watch", "watch.watch", "stay up, and run whenever something is due", "-q")
 
     resend = command("resend", "passes.resend", "deliver a feed's stored articles again", '"Harbour Light"')
-    resend.add_argument("feeds", nargs="+", metavar="FEED", help=_FEED)
+    resend.add_argument("feeds", nargs="*", metavar="FEED", help=_FEED)
+    resend.add_argument("--all", action="store_true", help="every feed, as for a new account")
 
     command("rebuild", "passes.rebuild", "recover the database from the whole mailbox", "")
 
@@ -120,7 +121,7 @@ def _looking(command: Command) -> None:
     view.add_argument("--json", action="store_true", help="print JSON")
     view.add_argument("--replay", metavar="FILE", help="group JSON Lines of reports, and print a story id for each")
 
-    example = "bash > ~/.local/share/bash-completion/completions/rss2imap"
+    example = "bash >> ~/.bash_completion"
     completion = command("completion", "describe.completion", "print a shell's completion script", example)
     completion.add_argument("shell", choices=("bash", "zsh", "fish"), type=str.lower, help="the shell")
 

@@ -1,10 +1,12 @@
 """The check command."""
 
+import os
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import closing
 
-from rss2imap.articles.rules import possible_folders
+from rss2imap.articles.rules import may_apply, possible_folders
 from rss2imap.cli.terminal import complain, home_relative, say, say_table
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config
@@ -22,6 +24,8 @@ from rss2imap.text import count, redact
 def check(arguments: Namespace) -> int:
     config = load(arguments.config)
     titles = feed_titles(config.database)
+    for doubt in _doubts(config, titles):
+        complain(f"warning: {arguments.config}:{doubt}")
     try:
         rows = _folders(config, titles)
     except Trouble as trouble:
@@ -66,7 +70,30 @@ def _folders(config: Config, titles: dict[str, str]) -> list[tuple[str, ...]]:
     }
     with closing(open_mailbox(config)) as mailbox:
         existing = set(map(mailbox.native_name, mailbox.folders()))
-        return [
-            (f"  {name}", "exists" if mailbox.native_name(name) in existing else "made when needed")
-            for name in sorted(folders)
-        ]
+        native = {name: mailbox.native_name(name) for name in sorted(folders)}
+    return [
+        (
+            f"  {name}",
+            "exists" if there in existing else "made when needed",
+            f"as {home_relative(there)}" * (there != name),
+        )
+        for name, there in native.items()
+    ]
+
+
+def _doubts(config: Config, titles: dict[str, str]) -> Iterator[str]:
+    """What is valid, but can hardly be meant."""
+    for feed in config.feeds:
+        if feed.path and not os.path.exists(feed.path):
+            yield f"{feed.line}: there is no file {feed.path}; if a web address is meant, start it with https://"
+    origins = [feed.origin(titles.get(feed.key, "")) for feed in config.feeds]
+    all_named = all(feed.name or feed.key in titles for feed in config.feeds)
+    for rule in config.rules:
+        if origins and all_named and not any(may_apply(rule.match, origin) for origin in origins):
+            yield f'{rule.line}: no feed has the "feed" or "category" that this rule asks for'
+        if any(
+            isinstance(pattern, str) and "|" in pattern.strip("| ")
+            for _, patterns in rule.match.tests
+            for pattern in patterns
+        ):
+            yield f'{rule.line}: "|" means "or" only between slashes, as in /one|other/'

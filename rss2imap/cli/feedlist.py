@@ -1,5 +1,6 @@
 """The commands that edit or print the feed list: add, remove and export."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -9,7 +10,7 @@ from rss2imap.config import edit, save
 from rss2imap.config.addresses import public, without_login, without_password
 from rss2imap.config.importers.opml import write_opml
 from rss2imap.config.load import load
-from rss2imap.config.settings import Config
+from rss2imap.config.settings import Config, Feed
 from rss2imap.errors import UsageError
 from rss2imap.feeds.discover import Found, discover
 from rss2imap.store.database import feed_titles
@@ -20,11 +21,15 @@ _PREVIEWED = 5
 
 def add(arguments: Namespace) -> int:
     config = load(arguments.config, strict=False)
+    if os.path.isfile(arguments.url):
+        raise UsageError('that is a file; "rss2imap import" takes a list of feeds, and a local feed goes in rules.yaml')
     found = _choose(discover(arguments.url, config.defaults.http._replace(user="", password="", headers=())))
     title = arguments.name or found.document.title or public(found.url)
-    if _has(config, found.url):
-        say(f"{title} is already in the list.")
+    if listed := _listed(config, found.url):
+        say(f"{listed.name or title} is in the list already, and is left as it is on line {listed.line}.")
         return 0
+    if arguments.name and arguments.name.casefold() in (feed.name.casefold() for feed in config.feeds):
+        raise UsageError("another feed has that name; choose a different one")
     texts = {"url": found.url, "name": arguments.name, "category": arguments.category}
     entry: dict[str, object] = {key: edit.literal(value) for key, value in texts.items() if value}
     if arguments.backlog is not None:
@@ -39,9 +44,11 @@ def add(arguments: Namespace) -> int:
     return 0
 
 
-def _has(config: Config, url: str) -> bool:
-    wanted = without_password(url).partition("://")[2].rstrip("/")
-    return any(without_password(feed.url).partition("://")[2].rstrip("/") == wanted for feed in config.feeds)
+def _listed(config: Config, url: str) -> Feed | None:
+    def plain(address: str) -> str:
+        return without_password(address).partition("://")[2].rstrip("/")
+
+    return next((feed for feed in config.feeds if plain(feed.url) == plain(url)), None)
 
 
 def _choose(feeds: list[Found]) -> Found:

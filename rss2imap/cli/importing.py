@@ -10,7 +10,7 @@ from typing import Any
 from rss2imap.cli.init import default_database
 from rss2imap.cli.terminal import complain, home_relative, say
 from rss2imap.config import edit, save
-from rss2imap.config.addresses import public, without_password
+from rss2imap.config.addresses import is_web, public, without_password
 from rss2imap.config.first import first_rules
 from rss2imap.config.importers import Imported
 from rss2imap.config.importers.feed2imap import read_feed2imap
@@ -29,7 +29,7 @@ _CATCH_UP = 'Run "rss2imap run --catch-up" first, so that what you have already 
 
 def import_feeds(arguments: Namespace) -> int:
     text = as_utf8(io.BytesIO(_read(arguments.file)), "").decode(errors="replace")
-    text = re.sub(r"^<\?xml[^>]*>\n?", "", text)
+    text = re.sub(r"^<\?xml[^>]*>\n?", "", re.sub(r"\r\n?", "\n", text))
     seen, advice = {}, 'Fetch them with "rss2imap run", or skip their present articles with "rss2imap run --catch-up".'
     if re.match(r"\s*<", text) and re.search(r"<opml\b", text, re.I):
         imported = read_opml(text)
@@ -43,6 +43,8 @@ def import_feeds(arguments: Namespace) -> int:
         raise UsageError(f"{arguments.file} is not OPML, nor a configuration of rss2email, feed2imap or feed2imap-go")
 
     file, exists = arguments.config, os.path.exists(arguments.config)
+    if not (exists or imported.accounts):
+        raise UsageError(f'{arguments.file} names no IMAP account or Maildir; run "rss2imap init", then import again')
     rules = (
         first_rules(imported.accounts[0], default_database(file))
         if imported.accounts and not exists
@@ -69,6 +71,8 @@ def import_feeds(arguments: Namespace) -> int:
 
 
 def _read(file: str) -> bytes:
+    if is_web(file):
+        raise UsageError("import takes a file; download it first")
     try:
         with open(sys.stdin.fileno() if file == "-" else file, "rb") as stream:
             raw = stream.read(MAX_BYTES + 1)

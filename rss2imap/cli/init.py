@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import shlex
 import sys
 from argparse import Namespace
@@ -16,13 +17,15 @@ from rss2imap.errors import Trouble, UsageError
 from rss2imap.outputs.mailbox import open_mailbox
 
 _MAILDIR = "~/Maildir"
+_USER_QUESTION = "Mail address or IMAP user (none for a local Maildir):"
 
 
 def init(arguments: Namespace) -> int:
     file = arguments.config
     save.refuse_to_overwrite(file)
+    account: dict[str, Any] = {}
     while True:
-        account = _account(arguments)
+        account = _account(arguments, account.get("imap", {}))
         text = first_rules(account, default_database(file))
         try:
             config = parse(text, file, os.environ, strict=not arguments.no_login)
@@ -32,8 +35,11 @@ def init(arguments: Namespace) -> int:
             break
         except Trouble as trouble:
             problem = str(trouble).partition(": ")[2] if str(trouble).startswith(file) else str(trouble)
+            problem = problem.replace("set ca_file", "start again with --ca-file")
+            if "TLS" in problem and "--ca-file" not in problem:
+                problem += "; --security chooses between tls, starttls and none"
             if not is_interactive():
-                raise type(trouble)(f"{problem}; nothing was written (--no-login skips this test)") from None
+                raise type(trouble)(f"{problem}. Nothing was written.") from None
             complain(problem)
             if not ask("Try again?", "yes").lower().startswith("y"):
                 return trouble.exit_status
@@ -64,26 +70,28 @@ def _program() -> list[str]:
     return [script] if os.path.basename(script) == "rss2imap" else [sys.executable, "-m", "rss2imap"]
 
 
-def _account(arguments: Namespace) -> dict[str, Any]:
+def _account(arguments: Namespace, last: dict[str, Any]) -> dict[str, Any]:
+    """`last` is what was tried before, and gives the default answers."""
     asking = is_interactive()
     if arguments.maildir:
         return {"maildir": _path(arguments.maildir)}
-    user = arguments.user or (ask("Mail address or IMAP user (leave empty for a local Maildir):") if asking else "")
+    user = arguments.user or (ask(_USER_QUESTION, last.get("user", "")) if asking else "")
     if not user:
         if arguments.host or arguments.provider:
             raise UsageError("give the account's login with --user")
         return {"maildir": _path(ask("Maildir:", _MAILDIR) if asking else _MAILDIR)}
     provider = PROVIDERS.get(arguments.provider) or (None if arguments.host else provider_of(user))
-    host, port = arguments.host or (provider and provider.host), arguments.port
-    if not host:
+    server = arguments.host or (provider.host if provider else "")
+    if not server:
         if not asking:
             raise UsageError("give the IMAP server with --host, or a known one with --provider")
-        guess = f"imap.{user.partition('@')[2]}" if "@" in user else ""
-        host, _, typed_port = ask(
-            f"IMAP server, as host or host:port, or one of {', '.join(PROVIDERS)}:", guess
-        ).partition(":")
-        provider, port = PROVIDERS.get(host.lower()), int(typed_port) if typed_port.isdecimal() else port
-        host = provider.host if provider else host
+        guess = ":".join(str(last[key]) for key in ("host", "port") if key in last)
+        guess = guess or (f"imap.{user.partition('@')[2]}" if "@" in user else "")
+        server = ask(f"IMAP server, as host or host:port, or one of {', '.join(PROVIDERS)}:", guess)
+        provider = PROVIDERS.get(server.lower())
+        server = provider.host if provider else server
+    with_port = re.fullmatch(r"([^:]+):([0-9]{1,5})", server)
+    host, port = (with_port[1], int(with_port[2])) if with_port else (server, arguments.port)
     security = arguments.security or ("starttls" if port == 143 else None)
     ca_file = arguments.ca_file and _path(arguments.ca_file)
     imap = {"host": host, "port": port, "security": security, "ca_file": ca_file, "user": literal(user)}
@@ -91,6 +99,14 @@ def _account(arguments: Namespace) -> dict[str, Any]:
 
 
 def _secret(arguments: Namespace, provider: Provider | None) -> dict[str, str]:
+    if (
+        provider
+        and provider.needs_token
+        and (arguments.password_command or arguments.password_env or arguments.password_stdin)
+    ):
+        raise UsageError(f"{provider.advice} Name it with --token-command")
+    if arguments.password_env and not re.fullmatch(r"\w+", arguments.password_env):
+        raise UsageError("--password-env takes the name of a variable, not the password")
     if arguments.password_command:
         return {"password_command": arguments.password_command}
     if arguments.token_command:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from rss2imap.cli.reporter import Reporter, run_summary
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config
+from rss2imap.errors import UsageError
 from rss2imap.model import MAIL
 from rss2imap.run import Request, run
 from rss2imap.steps import due
@@ -47,9 +48,13 @@ def run_once(arguments: Namespace) -> int:
 def resend(arguments: Namespace) -> int:
     from rss2imap.steps.recovery import queue_again
 
+    if bool(arguments.feeds) == arguments.all:
+        raise UsageError("name the feeds to resend, or give --all")
     reporter = Reporter(arguments)
     with opened(load(arguments.config), reporter) as context, Courier(context) as courier:
-        queue_again(context, due.named_feeds(context.config, context.store, tuple(arguments.feeds)))
+        names = tuple(arguments.feeds)
+        everything = [(feed, state) for feed, state, _ in due.timetable(context.config, context.store, time.time())]
+        queue_again(context, due.named_feeds(context.config, context.store, names) if names else everything)
         courier.deliver()
     tally = context.tally
     notes = {
@@ -68,5 +73,6 @@ def rebuild(arguments: Namespace) -> int:
     reporter = Reporter(arguments)
     with opened(load(arguments.config), reporter) as context, Courier(context) as courier:
         courier.with_mailbox(lambda mailbox: recovery.rebuild(context, mailbox))
-    reporter.summary(f"{count(context.tally['adopted'], 'article')} recovered from the mailbox.")
+    if context.tally["adopted"] or not context.tally["problems"]:
+        reporter.summary(f"{count(context.tally['adopted'], 'article')} recovered from the mailbox.")
     return int(bool(context.tally["problems"]))

@@ -12,7 +12,7 @@ from rss2imap.errors import Trouble, UsageError
 from rss2imap.run import Request, run
 from rss2imap.steps.due import next_wake
 from rss2imap.store.database import Busy
-from rss2imap.text import MINUTE
+from rss2imap.text import MINUTE, count
 from rss2imap.waiting import sleep
 
 _LOOK_EVERY = 1.0  # at the configuration and the clock
@@ -22,6 +22,7 @@ _WHEN_BUSY = 5.0
 def watch(arguments: Namespace) -> int:
     reporter = Reporter(arguments)
     text, config = _text(arguments.config), load(arguments.config)
+    reporter.summary(f"Watching {count(len(config.feeds), 'feed')}; Ctrl-C stops.")
     with suppress(KeyboardInterrupt):  # SIGTERM too; whatever it cuts short, the next pass finishes
         while True:
             wake = _one_pass(config, reporter)

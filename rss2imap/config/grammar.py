@@ -45,7 +45,14 @@ from rss2imap.text import DAY, one_line
 
 Record = TypeVar("Record", bound=Any)
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
-_SYSTEM_FLAGS = {"seen": SEEN, "read": SEEN, "flagged": FLAGGED, "answered": "\\Answered", "draft": "\\Draft"}
+_SYSTEM_FLAGS = {
+    "seen": SEEN,
+    "read": SEEN,
+    "flagged": FLAGGED,
+    "starred": FLAGGED,
+    "answered": "\\Answered",
+    "draft": "\\Draft",
+}
 
 
 def _template(*names: str) -> Kind:
@@ -104,7 +111,8 @@ def _output_names(for_articles: bool) -> Kind:
 
 def _imap(**values: Any) -> Imap:
     if sum(key in values for key in ("password", "password_command", "token_command")) != 1:
-        raise ValueError("imap needs exactly one of password, password_command and token_command")
+        advice = "quote a password that starts with # or &"
+        raise ValueError(f"imap needs exactly one of password, password_command and token_command; {advice}")
     values.setdefault("port", 993 if values.get("security", "tls") == "tls" else 143)
     return Imap(**values)
 
@@ -161,6 +169,8 @@ def feed_from(base: Feed, values: dict[str, Any]) -> Feed:
 def _location(node: Node, key: str, context: Context) -> dict[str, str]:
     typed = addresses.without_feed_scheme(kinds.written(node, key))
     actual = addresses.without_feed_scheme(kinds.expanded(node, key, context, secret=True))
+    if re.search(r"\s-? *https?://|^-+https?://", typed):
+        raise Mistake(node, 'give each feed a line of its own that starts with "- ", all indented alike')
     if addresses.is_web(actual) or (not context.strict and "${" in actual):
         context.secrets.extend(addresses.secrets_in(actual))
         return {"key": addresses.without_password(typed), "address": addresses.public(typed), "url": actual}

@@ -205,7 +205,7 @@ def record(fields: dict[str, Kind], build: Callable[..., Any] = dict, required: 
             if not is_empty(value):
                 values[name] = fields[name].read(value, name, context)
         for name in required:
-            if name not in values:
+            if values.get(name, "") == "":
                 raise Mistake(node, f'{key} needs a value for "{name}"')
         try:
             return build(**values)

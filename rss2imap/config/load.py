@@ -67,12 +67,22 @@ def compose(text: str, file: str) -> yaml.Node:
 def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
     """The line and the likely mend. The line itself is never quoted, since it may hold a password."""
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark] or [0]
-    for number in marks:
+    for number in [*marks, max(0, marks[0] - 1)]:
         line = "".join(lines[number : number + 1])
         if re.match(r" *\t|[ -]*-\t", line):
             return f"{number + 1}: a tab is used to indent; use spaces"
-        if re.match(r"[ -]*\xa0|[^#]*:\xa0", line):
+        if "\xa0" in line.partition("#")[0]:
             return f"{number + 1}: a no-break space, as pasted from a web page; use ordinary spaces"
+        if line.startswith("```"):
+            return f"{number + 1}: a code fence, as copied from a page; remove the line"
+        if re.match(r" *https?://", line):
+            return f'{number + 1}: start each feed with "- "'
+        if (
+            re.match(r" +\w+:", line)
+            and re.match(r" *- +\S+$", lines[number - 1])
+            and "mapping values" in str(error.problem)
+        ):
+            return f'{number}: a feed with options is written "- url: ADDRESS"'
     context = error.context or ""
     if "quoted" in context and "escape" in (error.problem or ""):
         return f"{marks[0] + 1}: a backslash inside double quotes; use single quotes"

@@ -169,8 +169,9 @@ class Config(NamedTuple):
             return [feed for feed in found if wanted.strip() in (feed.key, feed.url)] or found
         import difflib
 
-        close = difflib.get_close_matches(wanted, names.values(), n=1)
-        advice = f'did you mean "{close[0]}"?' if close else '"rss2imap status" lists them'
+        spellings = {_loosely(text): names[feed.key] for feed in self.feeds for text in (feed.address, names[feed.key])}
+        close = difflib.get_close_matches(_loosely(wanted), spellings, n=1)
+        advice = f'did you mean "{spellings[close[0]]}"?' if close else '"rss2imap status" lists them'
         raise UsageError(f"no feed has that name or address; {advice}")
 
 

@@ -1,5 +1,6 @@
 """Connects and logs in to the IMAP server."""
 
+import re
 import socket
 import ssl
 from contextlib import suppress
@@ -40,6 +41,8 @@ def log_in(account: Imap, directory: str) -> IMAPClient:
         problem = f'{server} does not offer STARTTLS, so no password was sent; try "security: tls" with port 993'
     except LoginError as error:
         advice = "check token_command" if account.token_command else "check the password (many need an app password)"
+        if re.fullmatch(r"\$[A-Z_]+", account.password):
+            advice = "a variable is written ${NAME}, with the braces"
         problem = f"{server} refused the login of {account.user} ({redact(server_words(error), [secret])}); {advice}"
     except IMAPClientError as error:
         problem = f"{server} does not answer as IMAP ({redact(server_words(error), [secret])}); check port and security"

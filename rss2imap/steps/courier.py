@@ -53,7 +53,8 @@ class Courier:
             work(self._mailbox)
         except Trouble as error:
             self._failure = self._context.safe(error)
-            self._context.undelivered(f"{error}; the mail waits")
+            waits = self._context.store.outbox.is_due(MAIL, self._context.clock())
+            self._context.undelivered(f"{error}; the mail waits" if waits else error)
 
     def _post_for(self, mailbox: Mailbox) -> "Post":
         from rss2imap.steps.post import Post

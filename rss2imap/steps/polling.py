@@ -7,6 +7,7 @@ from importlib import import_module
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Trouble
 from rss2imap.feeds import health, schedule
+from rss2imap.feeds.dates import article_date
 from rss2imap.feeds.fetch import fetch
 from rss2imap.feeds.pool import Pool, site_of_feed
 from rss2imap.model import MAIL, STATUS_FOLDER, Document, FeedState, Pause, Poll
@@ -57,7 +58,9 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: I
     with store.transaction():
         outcomes = intake.write(reading) if reading else []
         if reading:
-            dates = (arrival.date for arrival in reading.arrivals.values())
+            # At first, articles that were adopted from the mailbox tell of the feed's pace too.
+            fresh = (each for each in reading.sightings if each.is_arrival() or not before.was_read)
+            dates = (article_date(each.item.published, now) for each in fresh)
             state = state._replace(arrivals=schedule.with_arrivals(state.arrivals, dates))
         if notice:
             store.outbox.add_bulletin(notice, MAIL, STATUS_FOLDER)

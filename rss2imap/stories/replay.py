@@ -19,8 +19,12 @@ def read_reports(lines: Iterable[str], read_date: Callable[[str], int | None]) -
         try:
             row = {key.lower(): "" if value is None else str(value) for key, value in json.loads(line).items()}
             title, written = row["title"], row.get("published", "").strip()
+        except json.JSONDecodeError as error:
+            raise UsageError(f"line {number}, column {error.colno}: not JSON ({error.msg})") from None
         except (ValueError, AttributeError, KeyError, RecursionError):
             raise UsageError(f'line {number}: each line must be a JSON object with a "title"') from None
+        if "published" not in row and (other := row.keys() & {"date", "time", "pubdate", "published_at"}):
+            raise UsageError(f'line {number}: name the date "published", not "{other.pop()}"')
         time = read_date(written) if written else reports[-1].time if reports else 0
         if time is None:
             raise UsageError(f'line {number}: "published" is not a date; write it like 2026-03-08T18:42:00Z')

@@ -168,3 +168,9 @@ feeds:
         and "tls-no-verify" in said.err
     )
     assert feeds(gateway, "folder") == [("INBOX/News/A",), ("INBOX/News/Linux/Other",), ("INBOX/News/Linux/Inner",)]
+
+
+def test_a_file_without_an_account_needs_init_first(gateway):
+    assert "rss2imap init" in imported(gateway, "[feed.a]\nurl = https://a.example/", status=2).err
+    gateway.configure()
+    assert "sendmail" in gateway("import", gateway.home / "other.cfg").err

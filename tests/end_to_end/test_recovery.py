@@ -61,7 +61,7 @@ def test_resend_fills_a_new_account_once(on_imap):
     on_imap.account = Account(on_imap.account.server, on_imap.account.user + "-new")
     on_imap.configure({"url": "feed.xml", "category": "Again"})
     assert on_imap("resend", "Journal").out == "6 mails delivered.\n"
-    assert on_imap("resend", "Journal").out == "0 mails delivered, 6 there already.\n"
+    assert on_imap("resend", "--all").out == "0 mails delivered, 6 there already.\n"
     assert subjects(on_imap.mail("Feeds/Again")) == titles(POSTS)
 
 

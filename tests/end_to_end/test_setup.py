@@ -44,7 +44,15 @@ def feeds_of(gateway):
 def test_init_asks_until_the_login_works(on_imap):
     server = on_imap.account.server
     questions = [("Mail address", "007"), ("IMAP server", f"127.0.0.1:{server.tls_port}")]
-    answers = [*questions, ("Password", "wrong"), ("Try again", ""), *questions, ("Password", PASSWORD), ("-q run", "")]
+    answers = [
+        *questions,
+        ("Password", "wrong"),
+        ("Try again", ""),
+        ("[007]", ""),
+        ("[127.", ""),
+        ("Password", PASSWORD),
+        ("-q run", ""),
+    ]
     screen = converse(on_imap, ["init", "--ca-file", server.ca_file], *answers)
     assert "refused the login" in screen and "*/5 * * * *" in screen and PASSWORD not in screen
     assert on_imap.rules.stat().st_mode & 0o777 == 0o600 and "as 007" in on_imap("check").out
@@ -154,3 +162,19 @@ def test_the_schema_and_the_manual_are_in_step_with_the_loader(gateway):
     json.loads(shipped, object_hook=lambda node: keys.update(node.get("properties", ())) or node)
     manual = "".join((TOP / "docs" / page).read_text() for page in ("configuration.rst", "stories.rst", "outputs.rst"))
     assert [key for key in sorted(keys) if not re.search(rf"[`.]{key}``|\b{key}:", manual)] == []
+
+
+def test_check_warns_of_what_can_hardly_be_meant(on_imap):
+    rules = [{"match": {"feed": "Alpah"}, "drop": True}, {"match": {"title": "one|other"}, "drop": True}]
+    on_imap.configure({"url": "example.org/feed", "name": "Alpha", "folder": "INBOX.Feeds"}, rules=rules)
+    said = on_imap("check")
+    assert (
+        all(words in said.err for words in ("https://", "no feed has", "/one|other/")) and "as INBOX_Feeds" in said.out
+    )
+
+
+@pytest.mark.parametrize(
+    ("user", "variable", "advice"), [("me@outlook.com", "PW", "OAuth2"), ("me@gmail.com", "my-pw", "name of")]
+)
+def test_init_refuses_an_account_that_cannot_work(gateway, user, variable, advice):
+    assert advice in gateway("init", "--user", user, "--password-env", variable, "--no-login", status=2).err

@@ -59,6 +59,10 @@ def _feed(name: str, options: dict[str, str], imported: Imported) -> None:
         # It joins the two as a path, so only a name like .Feeds.News is a Maildir++ folder.
         folder = folder_from(options.get("maildir-mailbox", "INBOX"))
         imported.use_account({"maildir": literal(options.get("maildir-path", "~/Maildir"))})
+    elif (
+        note := f'"email-protocol = {protocol}" has no equivalent; its feeds go to the default folder'
+    ) not in imported.notes:
+        imported.notes.append(note)
     proxy, agent = options.get("proxy", ""), options.get("user-agent", "")
     imported.add(
         name,
