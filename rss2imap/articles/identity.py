@@ -53,7 +53,7 @@ def _retitled(a: Likeness) -> bool:
 
 def _not_a_sibling(a: Likeness) -> bool:
     """Two job adverts of one day share a title and most of their text."""
-    return not a.moved or (a.long and a.instant)
+    return not a.moved or (a.long and a.instant and not a.rekeyed)
 
 
 def _could_be_edit(a: Likeness) -> bool:
@@ -88,8 +88,13 @@ def identify(items: Sequence[Fingerprint], stored: Sequence[Known], home: str = 
         match.settle([pair for pair in match.pairs(own, *fields) if _could_be_edit(pair[2])], EDITED, edited=True)
     if not steady:
         rest = [pair for pair in match.pairs(own, "title published") if pair[2].date and pair[2].text >= 0.7]
-        if len({position for position, _, _ in rest}) >= _MANY:
-            match.settle(rest, {"same title and date, and the whole feed changed": lambda a: a.long}, edited=True)
+        many = len({position for position, _, _ in rest}) >= _MANY
+        rule: Rules = {
+            "same title and date, and the whole feed changed": lambda a: (
+                a.long and (many or (a.instant and _could_be_edit(a)))
+            )
+        }
+        match.settle(rest, rule, edited=True)
 
     used = {key for known in own for key in (known.fingerprint.guid, known.fingerprint.link) if key}
     reasons = {True: "another article under a known guid or link", False: "not seen before"}

@@ -228,3 +228,8 @@ def test_an_event_that_two_feeds_carry_can_happen_again():
     first = fingerprint(item(1, **STATUS))
     again = fingerprint(item(1, **STATUS, guid="x", date=LATER))
     assert identify([again], [Known(1, first), Known(1, first, same_feed=False)])[0].status == "new"
+
+
+def test_a_sibling_posted_in_the_same_second_is_new_while_the_feed_stands_still():
+    sibling = item(1, guid="x", link=HOME + "x", plus="Nights.")
+    assert last_verdicts([item(1), item(2)], [sibling, item(2)]) == "new known"
