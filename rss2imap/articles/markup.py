@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from rss2imap.model import Item
 from rss2imap.text import one_line, shorten, unescape_entities
 
-ATTRIBUTES = r"""(?:[^<>"]++|"[^"]*+")*+"""
+# An atomic group, here and elsewhere, since a possessive one can match wrongly before Python 3.11.5.
+ATTRIBUTES = r"""(?>(?:[^<>"]++|"[^"]*+")*)"""
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.S | re.I)
 _INLINE = re.compile(rf"</?(?:a|b|i|u|em|strong|span|code|sub|sup|small|font|abbr|mark|wbr)\b{ATTRIBUTES}>", re.I)
 _TAG = re.compile(rf"<[a-zA-Z/!?]{ATTRIBUTES}>")

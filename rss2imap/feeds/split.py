@@ -12,7 +12,7 @@ from rss2imap.errors import Trouble
 
 MAX_ITEMS = 100_000
 MAX_EXPANSION = 1 << 20
-_ATTRIBUTES = rb"""(?:\s(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+|/)?"""
+_ATTRIBUTES = rb"""(?:\s(?>(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*)|/)?"""
 _ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<((?:\w+:)?(rss|feed|rdf|channel))" + _ATTRIBUTES + rb">", re.I | re.S)
 _CHANNEL = re.compile(rb"<channel" + _ATTRIBUTES + rb"(?<!/)>", re.I)
 _ENTITY = re.compile(rb"""<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')""")

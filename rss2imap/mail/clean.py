@@ -34,7 +34,7 @@ _PLAYERS = (
     (r"https?://player\.vimeo\.com/video/(\d+)", "https://vimeo.com/{}"),
 )
 INLINE_PICTURE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,([A-Za-z0-9+/=\s]{200,})")
-_EMPTY = re.compile(r"<a(?: [\w-]+=\"[^\"]*\")*></a>|<p>(?:\s|&nbsp;|<br>)*+</p>")
+_EMPTY = re.compile(r"<a(?: [\w-]+=\"[^\"]*\")*></a>|<p>(?>(?:\s|&nbsp;|<br>)*)</p>")
 _current = threading.local()  # the base address for nh3's callback, since a Cleaner is costly to build
 
 

@@ -19,7 +19,7 @@ from rss2imap.text import one_line, shorten
 DOMAIN = "rss2imap.invalid"
 READ_BACK = ("Message-ID", "Subject", "Date", "X-Article-Guid", "X-Article-Link", "X-Article-Hash", "X-Article-Feed")
 _ARTICLE_ID = re.compile(rf"<([0-9a-f]{{24}})\.([0-9]{{1,9}})@{re.escape(DOMAIN)}>")
-_SAFE_WORDS = re.compile(r"(?:[!-~]{1,68}(?: |\Z))*+")
+_SAFE_WORDS = re.compile(r"(?>(?:[!-~]{1,68}(?: |\Z))*)")
 _SENDER_ADDRESS = re.compile(r"(.*?)\s*<([\w.+-]+@[\w.-]+)>|([\w.+-]+@[\w.-]+)", re.ASCII)
 _LONGEST_RUN = 900
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from rss2imap.config.importers import Imported
 from rss2imap.text import one_line, unescape_entities
 
-_TAG = re.compile(r"<(/?)outline\b((?:[^<]++|<(?!/?outline\b|/body\b))*+)", re.I)
+_TAG = re.compile(r"<(/?)outline\b((?>(?:[^<]++|<(?!/?outline\b|/body\b))*))", re.I)
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _MAX_LEVELS = 20
 
