@@ -28,6 +28,8 @@ def fetch(feed: Feed, state: FeedState, directory: str, now: float) -> Poll:
             poll = _download(feed, state, now)
     except Trouble as error:
         return Poll(error=str(error))
+    except Exception as error:  # no server may end the run for the other feeds
+        return Poll(error=f"the answer cannot be read ({type(error).__name__})")
     if not poll.body:
         return poll
     digest = hashlib.sha256()
