@@ -34,7 +34,7 @@ class Outbox:
             """INSERT INTO outbox (key, output, folder, date, article, route, changed, due)
                SELECT key, ?, ?, date, id, ?, ?, ? FROM articles WHERE id = ?
                ON CONFLICT DO UPDATE SET due = min(due, excluded.due)""",
-            (output, route.folder if output == MAIL else "", records.dump(route), now, due, article),
+            (output, route.folder if output == MAIL else "", records.dump_route(route), now, due, article),
         )
 
     def add_bulletin(self, bulletin: Bulletin, output: str, folder: str) -> None:

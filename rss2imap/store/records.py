@@ -1,6 +1,7 @@
 """Records as JSON columns. Fields go by name, so one can be added without a migration."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from rss2imap.model import Bulletin, Item, Media, Origin, Route, Source, Style, Topic
@@ -31,6 +32,12 @@ def load_item(text: str, body: str) -> Item:
     return Item(**fields)._replace(body=body, media=tuple(Media(**media) for media in fields.get("media", ())))
 
 
+@lru_cache(maxsize=16)  # most of a feed's articles share one
+def dump_route(route: Route) -> str:
+    return dump(route)
+
+
+@lru_cache(maxsize=16)
 def load_route(text: str) -> Route:
     fields = fields_of(text)
     return Route(**fields)._replace(origin=Origin(**fields["origin"]), style=Style(**fields["style"]))

@@ -52,7 +52,7 @@ class Reports:
         self._sql("DELETE FROM announcements WHERE story NOT IN (SELECT story FROM reports)")
 
     def bundle(self, article: int, route: Route, now: float, due: float) -> None:
-        row = (article, route.origin.key, route.folder, records.dump(route), now, due)
+        row = (article, route.origin.key, route.folder, records.dump_route(route), now, due)
         self._sql("INSERT OR IGNORE INTO bundled VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def next_bundle(self) -> float | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rss2imap.config.settings import Stories
 from rss2imap.model import Report
 from rss2imap.stories.index import Index
-from rss2imap.stories.story import Member, Story, pack
+from rss2imap.stories.story import Member, Story, pack, shingles_of
 from rss2imap.stories.tokens import terms
 from rss2imap.text import HOUR
 
@@ -18,7 +18,8 @@ MAX_REPORTS = 10_000
 _TITLE_TERMS, _OPENING_TERMS, _TITLE_WEIGHT = 60, 20, 2
 _PRIOR_STORIES = 5  # keeps weights sane in a nearly empty window
 _HALF_LIFE = 72 * HOUR
-_INDEXED_SHINGLES, _LISTED_CANDIDATES, _CANDIDATES = 3, 20, 4
+_INDEXED_SHINGLES, _LISTED_COPIES = 3, 2
+_LISTED_CANDIDATES, _CANDIDATES = 16, 3
 _SMALL, _LARGE, _PULL = 3, 6, 0.55  # publishers; a big story is told in more ways, so its mean similarity is lower
 _QUIET_WINDOW, _CROWDING = 50, 0.15  # stories; the more beyond these, the more that match by chance
 _FOLLOW_UP = 0.7  # a publisher that is in the story already may only be repeating its own stock phrases
@@ -47,15 +48,19 @@ class Window:
         for key, report, packed in placed:
             story = stories[report.story] = stories.get(report.story) or Story(report)
             member = Member(story.id if key == story.id else key, report.time, packed)
-            self._join(member, _smallest(member.shingles()), story, report)
+            sequence = member.terms()
+            self._join(member, set(sequence), _smallest(shingles_of(sequence, packed[0])), story, report)
 
     def place(self, key: str, report: Report) -> Placement:
         """`report.story` is the id to use if it starts a story."""
         members = self._members
         while members and (members[0].time < report.time - self._settings.window or len(members) >= MAX_REPORTS):
             self._leave(members.popleft())
-        member, vector, lists = self._weigh(key, report)
-        shingles = member.shingles()
+        title = terms(report.title)[:_TITLE_TERMS]
+        opening = terms(report.opening)[:_OPENING_TERMS] if report.opening else []
+        vector, lists = self._weigh(title, opening)
+        member = Member(key, report.time, pack(title, opening, vector.values()))
+        shingles = shingles_of(title + opening, len(title))
         smallest = _smallest(shingles)
         if originals := self._near_copies(vector, shingles, smallest, report):
             story, *others = dict.fromkeys(original.story.root() for original in originals)
@@ -64,33 +69,32 @@ class Window:
             placement = Placement(story, member.packed, originals[0].key, tuple(other.id for other in others))
         else:
             placement = Placement(self._closest(vector, lists, report) or Story(report), member.packed)
-        self._join(member, smallest, placement.story, report)
+        self._join(member, vector, smallest, placement.story, report)
         return placement
 
-    def _weigh(self, key: str, report: Report) -> tuple[Member, Vector, list[tuple[Story, ...]]]:
+    def _weigh(self, title: list[int], opening: list[int]) -> tuple[Vector, list[tuple[Story, ...]]]:
         """A term weighs less the more stories have it. Counting reports would make a big story's own words cheap."""
-        title = terms(report.title)[:_TITLE_TERMS]
-        opening = terms(report.opening)[:_OPENING_TERMS] if report.opening else []
-        emphasis = dict.fromkeys(title, _TITLE_WEIGHT)
-        for term in opening:
-            emphasis.setdefault(term, 1)
+        emphasis = (
+            dict.fromkeys(title + opening, 1) | dict.fromkeys(title, _TITLE_WEIGHT)
+            if opening
+            else dict.fromkeys(title, 1)
+        )
         lists, stories = self._by_term.lists(emphasis), self._stories + _PRIOR_STORIES
         raw = [times * log1p(stories / (1 + len(found))) for times, found in zip(emphasis.values(), lists, strict=True)]
         length = hypot(*raw)
-        weights = [weight / length for weight in raw]
-        return Member(key, report.time, pack(title, opening, weights)), dict(zip(emphasis, weights, strict=True)), lists
+        return {term: weight / length for term, weight in zip(emphasis, raw, strict=True)}, lists
 
     def _near_copies(self, vector: Vector, shingles: set[int], smallest: list[int], report: Report) -> list[Member]:
         """Oldest first."""
-        lists = [entries[:_CANDIDATES] for entries in self._by_shingle.lists(smallest) if entries]
+        lists = [entries[:_LISTED_COPIES] for entries in self._by_shingle.lists(smallest) if entries]
         if not lists or len(shingles) < 2:
             return []
         found = []
         for other in dict.fromkeys(chain(*lists)):
-            if vector.keys().isdisjoint(other.terms()):  # it only shares a list
+            if vector.keys().isdisjoint(sequence := other.terms()):  # it only shares a list
                 continue
             self.comparisons += 1
-            theirs = other.shingles()
+            theirs = shingles_of(sequence, other.packed[0])
             shared = len(shingles & theirs)
             alike = shared >= self._settings.copy_similarity * (len(shingles) + len(theirs) - shared)
             if alike and not other.story.root().is_own(report):
@@ -99,7 +103,10 @@ class Window:
 
     def _closest(self, vector: Vector, lists: list[tuple[Story, ...]], report: Report) -> Story | None:
         """By the mean similarity to a story's reports, which does not chain as similarity to any one of them does."""
-        counts = Counter(chain(*[entries[:_LISTED_CANDIDATES] for entries in lists]))
+        listed = [story for entries in lists for story in entries[:_LISTED_CANDIDATES]]
+        if not listed:
+            return None
+        counts = Counter(listed)
         best, threshold = None, self._settings.similarity * max(1, self._stories / _QUIET_WINDOW) ** _CROWDING
         for story in reversed(sorted(counts, key=counts.__getitem__)[-_CANDIDATES:]):
             needed = 1 if len(story.publishers) >= _LARGE else 2
@@ -118,7 +125,7 @@ class Window:
                 best, threshold = story, similarity
         return best
 
-    def _join(self, member: Member, smallest: list[int], story: Story, report: Report) -> None:
+    def _join(self, member: Member, distinct: Iterable[int], smallest: list[int], story: Story, report: Report) -> None:
         member.story = story
         self._members.append(member)
         self._by_shingle.add(smallest, member)
@@ -128,7 +135,7 @@ class Window:
         else:
             story.first = member
             self._stories += 1
-            self._by_term.add(set(member.terms()), story)
+            self._by_term.add(distinct, story)
         story.size += 1
         story.hear(report.publisher)
 

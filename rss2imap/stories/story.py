@@ -1,7 +1,7 @@
 """A story and its reports, as compactly as grouping can hold them: a window has ten thousand."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from sys import intern
 
@@ -11,10 +11,15 @@ _WHOLE_OPENING = 12  # terms
 _MOST_PUBLISHERS = 100
 
 
-def pack(title: Sequence[int], opening: Sequence[int], weights: Sequence[float]) -> bytes:
+def pack(title: Sequence[int], opening: Sequence[int], weights: Collection[float]) -> bytes:
     """Two counts, the terms in order, and the weight of each distinct one. This is also how they are stored."""
     length = len(title) + len(opening)
     return struct.pack(f"<BB{length}I{len(weights)}e", len(title), length, *title, *opening, *weights)
+
+
+def shingles_of(terms: Sequence[int], title_length: int) -> set[int]:
+    """Pairs of terms, hashed to 64 bits. Outlets retitle a wire text, so a whole opening stands alone."""
+    return set(map(hash, pairwise(terms[title_length:] if len(terms) - title_length >= _WHOLE_OPENING else terms)))
 
 
 class Member:
@@ -33,9 +38,7 @@ class Member:
         return dict(zip(distinct, weights, strict=True))
 
     def shingles(self) -> set[int]:
-        """Pairs of terms, hashed to 64 bits. Outlets retitle a wire text, so a whole opening stands alone."""
-        terms, title_length = self.terms(), self.packed[0]
-        return set(map(hash, pairwise(terms[title_length:] if len(terms) - title_length >= _WHOLE_OPENING else terms)))
+        return shingles_of(self.terms(), self.packed[0])
 
 
 class Story:
