@@ -23,11 +23,10 @@ def run(context: Context, request: Request) -> None:
     feeds = _choose_feeds(context, request)
     with Courier(context) as courier:
         if feeds:
-            from rss2imap.steps.intake import Intake
             from rss2imap.steps.polling import poll_feeds
 
             # Fetch, parse, identify, route, group and store; mail goes out meanwhile.
-            for next_has_arrived in poll_feeds(context, feeds, Intake(context, request.catch_up)):
+            for next_has_arrived in poll_feeds(context, feeds, request.catch_up):
                 if request.deliver:
                     courier.start_delivering(next_has_arrived)
         if not request.deliver:

@@ -15,6 +15,8 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    if text.isprintable():  # so it has no white space but plain spaces
+        return re.sub("  +", " ", text).strip() if "  " in text else text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(printable(line).split())
 

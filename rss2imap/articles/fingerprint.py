@@ -4,7 +4,6 @@ import hashlib
 import re
 import struct
 import unicodedata
-from itertools import pairwise
 from zlib import crc32
 
 from rss2imap.articles.links import file_key, link_key
@@ -80,8 +79,8 @@ def _squeezed(text: str) -> str:
     return (text if text.isascii() else unicodedata.normalize("NFC", text)).replace(" ", "")
 
 
-def _sketch(words: list[str]) -> bytes:
+def _sketch(words: list[bytes]) -> bytes:
     """The smallest hashes of the word pairs, which are a fair sample of them."""
-    pairs = map(" ".join, pairwise(words)) if len(words) > 8 else words
-    smallest = sorted(set(map(crc32, map(str.encode, pairs))))[:_SKETCH_SIZE]
+    singles = list(map(crc32, words))
+    smallest = sorted(set(map(crc32, words[1:], singles) if len(words) > 8 else singles))[:_SKETCH_SIZE]
     return struct.pack(f">{len(smallest)}I", *smallest)

@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rss2imap.model import Item
 from rss2imap.text import one_line, shorten, unescape_entities
@@ -26,18 +27,25 @@ _ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[!#-~]){1,2000}(?<![.,;:!?)'\]])"
 _ENDLESS_NUMBER = re.compile(r"&#[0-9]{20,};?")  # which int() refuses
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc")
 # In scripts written without spaces, each character counts as a word.
-_WORD = re.compile(r"[0-9a-z\xe0-\u0dff\u1e00-\u1fff]+|\w")
+_WORD = re.compile(r"[0-9a-z\xe0-\u0dff\u1e00-\u1fff]+|[^\W_]")
+_PUNCTUATION = re.compile("[\u2010-\u2027]")  # curly quotes and dashes, without which most English is ASCII
+_ASCII_WORDS = bytes(ord(chr(byte).lower()) if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256))
 MAX_DEPTH = 1000
 
 
+@lru_cache(maxsize=32)  # identity, rules and grouping each ask
 def visible_text(markup: str) -> str:
     if "<" in markup:
         markup = _TAG.sub(" ", _INLINE.sub("", _HIDDEN.sub(" ", markup)))
     return one_line(html.unescape(_ENDLESS_NUMBER.sub("", markup)))
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+def words_of(text: str) -> list[bytes]:
+    """In lower case and UTF-8."""
+    text = _PUNCTUATION.sub(" ", text)
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).split()
+    return " ".join(_WORD.findall(text.lower())).encode().split()
 
 
 def from_plain(text: str, links: bool = True) -> str:

@@ -1,21 +1,28 @@
 """Cleaned HTML as plain text, with links as numbered references."""
 
+import html
 import re
 from functools import cache
-from html.parser import HTMLParser
+
+from rss2imap.articles.markup import attributes_of
 
 WIDTH = 72
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "table", "figure", "dl", "hr"})
 _LINES = frozenset({"div", "li", "tr", "dt", "dd", "figcaption", "caption", "summary", "details", "ul", "ol"})
 _MARKS = {"em": "_", "i": "_", "strong": "*", "b": "*", "code": "`", "del": "~", "s": "~"}
 _MAX_INDENT = 10  # levels
+_TOKEN = re.compile(r'([^<]+)|<(/?)(\w+)((?: [\w-]+="[^"]*")*)>')
 _BREAK = "\0"
 
 
 def plain_text(cleaned: str) -> str:
+    """`cleaned` comes from nh3, whose output is so regular that it needs no HTML parser."""
     writer = _Writer()
-    writer.feed(cleaned)
-    writer.close()
+    for text, closing, tag, attributes in _TOKEN.findall(cleaned):
+        if text:
+            writer.text(html.unescape(text))
+        else:
+            writer.end(tag) if closing else writer.start(tag, attributes_of(attributes) if attributes else {})
     return writer.result()
 
 
@@ -29,9 +36,8 @@ def _line_pattern(width: int) -> re.Pattern[str]:
     return re.compile(rf"\S.{{0,{width - 1}}}(?= |$)|\S+")
 
 
-class _Writer(HTMLParser):
+class _Writer:
     def __init__(self) -> None:
-        super().__init__()
         self._lines: list[str] = []
         self._words: list[str] = []
         self._indents: list[str] = []
@@ -47,19 +53,19 @@ class _Writer(HTMLParser):
         notes = [f"[{number}] {address}" for address, number in self._references.items()]
         return "\n".join(self._lines + [""] * bool(notes) + notes)
 
-    def handle_data(self, data: str) -> None:
+    def text(self, data: str) -> None:
         self._words.append(data)
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._boundary(tag)
         if tag == "a":
-            self._link = (dict(attrs).get("href") or "", len(self._words))
+            self._link = (attributes.get("href", ""), len(self._words))
         elif tag == "img":
-            self._picture(dict(attrs))
+            self._picture(attributes)
         elif tag == "br":
             self._words.append("\n" if self._preformatted else _BREAK)
         elif tag in ("ul", "ol"):
-            start = dict(attrs).get("start") or ""
+            start = attributes.get("start", "")
             self._counters.append(None if tag == "ul" else int(start[:9]) if start.isdecimal() else 1)
         elif tag == "li":
             number = self._counters[-1] if self._counters else None
@@ -78,7 +84,7 @@ class _Writer(HTMLParser):
         elif tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
             self._words.append("#" * max(2, int(tag[1])) + " ")
 
-    def handle_endtag(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
         self._boundary(tag)
         if tag == "a" and self._link:
             address, start = self._link
@@ -105,8 +111,8 @@ class _Writer(HTMLParser):
             if (tag in _PARAGRAPHS or outer_list or (tag == "div" and not self._indents)) and self._gap is None:
                 self._gap = self._indent()
 
-    def _picture(self, attributes: dict[str, str | None]) -> None:
-        source, alt = attributes.get("src") or "", attributes.get("alt")
+    def _picture(self, attributes: dict[str, str]) -> None:
+        source, alt = attributes.get("src", ""), attributes.get("alt")
         self._words.append(f"[Picture: {alt}]" if alt else "[Picture]")
         if source.startswith("http"):
             self._words.append(self._reference(source))

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Trouble
@@ -12,11 +13,13 @@ from rss2imap.feeds.fetch import fetch
 from rss2imap.feeds.pool import Pool, site_of_feed
 from rss2imap.model import MAIL, STATUS_FOLDER, Document, FeedState, Pause, Poll
 from rss2imap.steps.context import Context
-from rss2imap.steps.intake import Intake
 from rss2imap.text import count
 
+if TYPE_CHECKING:
+    from rss2imap.steps.intake import Intake
 
-def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: Intake) -> Iterator[Callable[[], bool]]:
+
+def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], catch_up: bool) -> Iterator[Callable[[], bool]]:
     """After each feed, yields a way to ask whether the next has arrived, so that the caller can use the time."""
     config = context.config
     with context.store.transaction():
@@ -26,6 +29,9 @@ def poll_feeds(context: Context, due: Sequence[tuple[Feed, FeedState]], intake: 
         return fetch(feed, states[feed.key], config.directory, context.clock())
 
     with Pool([feed for feed, _ in due], fetch_one, config.site_connections) as pool:
+        from rss2imap.steps.intake import Intake  # only now, with the requests on their way
+
+        intake = Intake(context, catch_up)
         _use_the_wait(pool)
         for done, (feed, poll) in enumerate(pool, 1):
             if poll:
@@ -41,7 +47,7 @@ def _use_the_wait(pool: Pool) -> None:
             import_module(f"rss2imap.{module}")
 
 
-def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: Intake) -> None:
+def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: "Intake") -> None:
     store, now = context.store, context.clock()
     listing = store.feeds.listing(before.id) if poll.body else {}
     document, error = _read(poll, before, listing, store.feeds.has_imported(before.id))
