@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 import trustme
@@ -123,15 +124,14 @@ def many_feeds(web: Web, feeds: int = 500, items: int = 20) -> list[str]:
 
 
 def small(server: Dovecot, web: Web, peers: list[str]) -> None:
+    """rss2imap's runs are short enough for a machine's moods to matter, so it gets five, and the median counts."""
     urls = twenty_feeds(web)
-    gateways = [Gateway(name, server, urls) for name in ("rss2imap", *peers)]
+    own, others = [Gateway("rss2imap", server, urls) for _ in range(5)], [Gateway(name, server, urls) for name in peers]
     for label in ("20 feeds, 350 new articles", "20 feeds, unchanged"):
-        ours, *theirs = (gateway.run(label, 350) for gateway in gateways)
-        ratios = (
-            f"{other.wall / ours.wall:.1f} times faster than {name}" for name, other in zip(peers, theirs, strict=True)
-        )
-        print("  " + "; ".join([f"{ours.wall / 1.5:.2f} times the slowest feed", *ratios]))
-    gateways[0].run("nothing due", 350, gateways[0].command[:-1])
+        wall = median(gateway.run(label, 350).wall for gateway in own)
+        ratios = [f"{other.run(label, 350).wall / wall:.1f} times faster than {other.name}" for other in others]
+        print("  " + "; ".join([f"{wall / 1.5:.2f} times the slowest feed", *ratios]))
+    own[0].run("nothing due", 350, own[0].command[:-1])
     verbose = Gateway("rss2imap", server, urls)
     said = verbose.run("20 feeds, 350 new articles, with -v", 350, [*verbose.command, "-v"]).output
     print("  " + re.findall(r"[\d.]+s in write transactions", said)[0])
