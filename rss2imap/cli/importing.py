@@ -45,11 +45,7 @@ def import_feeds(arguments: Namespace) -> int:
     file, exists = arguments.config, os.path.exists(arguments.config)
     if not (exists or imported.accounts):
         raise UsageError(f'{arguments.file} names no IMAP account or Maildir; run "rss2imap init", then import again')
-    rules = (
-        first_rules(imported.accounts[0], default_database(file))
-        if imported.accounts and not exists
-        else read_text(file)
-    )
+    rules = read_text(file) if exists else first_rules(imported.accounts[0], default_database(file))
     config = parse(rules, file, os.environ, strict=False)
     new = _new_entries(imported, config)
     edited = edit.with_feeds(rules, new, file)

@@ -52,9 +52,11 @@ def resend(arguments: Namespace) -> int:
         raise UsageError("name the feeds to resend, or give --all")
     reporter = Reporter(arguments)
     with opened(load(arguments.config), reporter) as context, Courier(context) as courier:
-        names = tuple(arguments.feeds)
-        everything = [(feed, state) for feed, state, _ in due.timetable(context.config, context.store, time.time())]
-        queue_again(context, due.named_feeds(context.config, context.store, names) if names else everything)
+        if arguments.all:
+            feeds = [(feed, state) for feed, state, _ in due.timetable(context.config, context.store, time.time())]
+        else:
+            feeds = due.named_feeds(context.config, context.store, tuple(arguments.feeds))
+        queue_again(context, feeds)
         courier.deliver()
     tally = context.tally
     notes = {

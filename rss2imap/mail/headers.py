@@ -1,6 +1,5 @@
 """Writes the headers of our mail, and reads them back from a mailbox."""
 
-import hashlib
 import re
 from email.errors import HeaderParseError
 from email.header import Header, decode_header, make_header
@@ -47,7 +46,7 @@ def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[
     earlier = [each for each in dict.fromkeys((first_of_story, reply_to)) if each not in ("", own_id)]
     link = without_trackers(item.link)
     return {
-        "Date": formatdate(article.date, usegmt=False).replace("-0000", "+0000"),
+        "Date": _date(article.date),
         "From": _sender(style.sender, values, origin),
         "Subject": _text(_filled(style.subject, values) or values["title"], "Subject"),
         "Message-ID": own_id,
@@ -68,7 +67,7 @@ def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[
 
 def bulletin_headers(bulletin: Bulletin) -> dict[str, str]:
     return {
-        "Date": formatdate(bulletin.date, usegmt=False).replace("-0000", "+0000"),
+        "Date": _date(bulletin.date),
         "From": _named("rss2imap", f"{bulletin.kind}@{DOMAIN}"),
         "Subject": _text(bulletin.title, "Subject"),
         "Message-ID": bulletin_id(bulletin),
@@ -117,6 +116,11 @@ def _bulletin_key(bulletin: Bulletin) -> str:
     return digest(bulletin.key)[:24]
 
 
+def _date(seconds: int) -> str:
+    """formatdate writes -0000, which means that the zone is unknown."""
+    return formatdate(seconds).replace("-0000", "+0000")
+
+
 def _filled(template: str, values: dict[str, str]) -> str:
     return one_line(PLACEHOLDER.sub(lambda match: values[match[1]], template))
 
@@ -132,7 +136,7 @@ def _sender(template: str, values: dict[str, str], origin: Origin) -> str:
 
 def _slug(origin: Origin) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", origin.address.lower().partition("://")[2].partition("/")[0])[-3:])
-    return f"{words[-30:].strip('-') or 'feed'}-{hashlib.sha256(origin.address.encode()).hexdigest()[:8]}"
+    return f"{words[-30:].strip('-') or 'feed'}-{digest(origin.address)[:8]}"
 
 
 def _named(name: str, address: str) -> str:

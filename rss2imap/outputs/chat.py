@@ -10,6 +10,7 @@ from rss2imap.model import Bulletin
 from rss2imap.text import shorten
 
 _MAX_LINK = 600
+_MAX_SPANS = 100  # of formatting, in a Telegram message
 
 
 class Dialect(NamedTuple):
@@ -37,7 +38,6 @@ def _utf16_units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-# Markup is counted too, which also keeps a Telegram message well under its hundred formatted spans.
 TELEGRAM = Dialect(_entities, "<b>{}</b>", '<a href="{url}">{label}</a>', 4096, _utf16_units)
 SLACK = Dialect(_slack, "*{}*", "<{url}|{label}>", 3900, _utf16_units)
 DISCORD = Dialect(_backslashes, "**{}**", "[{label}](<{url}>)", 2000, _utf16_units)
@@ -46,8 +46,8 @@ NTFY = Dialect(str, "{}", "{label}: {url}", 3000, lambda text: len(text.encode()
 
 def chat_text(bulletin: Bulletin, dialect: Dialect) -> str:
     """One message. To fit, it first lists fewer sources and less text, and then fewer stories."""
-    for sources, words in ((10, 2500), (4, 1200), (2, 600), (1, 150)):
-        blocks = list(_blocks(bulletin, dialect, sources, words))
+    for sources, characters in ((10, 2500), (4, 1200), (2, 600), (1, 150)):
+        blocks = list(_blocks(bulletin, dialect, sources, characters))
         if _fits(blocks, dialect):
             return "\n\n".join(blocks)
     kept = len(blocks)
@@ -58,7 +58,7 @@ def chat_text(bulletin: Bulletin, dialect: Dialect) -> str:
 
 def _fits(blocks: list[str], dialect: Dialect) -> bool:
     text = "\n\n".join(blocks)
-    return dialect.measure(text) <= dialect.limit and text.count("</") < 100
+    return dialect.measure(text) <= dialect.limit and text.count("</") < _MAX_SPANS
 
 
 def _blocks(bulletin: Bulletin, dialect: Dialect, sources: int, characters: int) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Gathers what each mail needs, pages and pictures included, and composes it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from rss2imap.config.settings import Feed
@@ -126,8 +127,6 @@ class Drafts:
     def _concurrently(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         if not jobs:
             return []
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(self._context.config.site_connections) as threads:
             return list(threads.map(work, jobs))
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Trouble
@@ -49,8 +49,10 @@ def _use_the_wait(pool: Pool) -> None:
 
 def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: "Intake") -> None:
     store, now = context.store, context.clock()
-    listing = store.feeds.listing(before.id) if poll.body else {}
-    document, error = _read(poll, before, listing, store.feeds.has_imported(before.id))
+    listing, document, error = {}, None, poll.error
+    if poll.body:
+        listing = store.feeds.listing(before.id)
+        document, error = _read(poll.body, poll, before, listing, store.feeds.has_imported(before.id))
     poll = poll._replace(error=context.safe(error))
     state = health.after_poll(before, poll, now, random.random())
     if document:
@@ -86,15 +88,15 @@ def _take(context: Context, feed: Feed, before: FeedState, poll: Poll, intake: "
         context.observer.warning(f"{name}: {count(document.unreadable, 'item')} could not be read")
 
 
-def _read(poll: Poll, state: FeedState, listing: dict[int, int], imported: bool) -> tuple[Document | None, str]:
+def _read(
+    body: IO[bytes], poll: Poll, state: FeedState, listing: dict[int, int], imported: bool
+) -> tuple[Document | None, str]:
     """A cut-off document is a failure, but its whole items are still good."""
-    if not poll.body:
-        return None, poll.error
     from rss2imap.feeds.parse import parse
 
     try:
-        with poll.body:
-            document = parse(poll.body, poll.content_type, poll.url, listing, state.fragment, with_aliases=imported)
+        with body:
+            document = parse(body, poll.content_type, poll.url, listing, state.fragment, with_aliases=imported)
     except Trouble as error:
         return None, str(error)
     except Exception as error:  # no document may end the run for the other feeds

@@ -7,19 +7,8 @@ from typing import Any
 from rss2imap.model import Bulletin, Item, Media, Origin, Route, Source, Style, Topic
 
 
-def as_plain(value: Any, whole: bool = True) -> Any:
-    """Nested records as dicts and lists; unless `whole`, without the fields that are empty by default and empty now."""
-    if not isinstance(value, tuple):
-        return value
-    if not hasattr(value, "_fields"):
-        return [as_plain(each, whole) for each in value]
-    defaults = value._field_defaults  # type: ignore[attr-defined]
-    fields = zip(value._fields, value, strict=True)
-    return {name: as_plain(each, whole) for name, each in fields if whole or each or defaults.get(name, ...) != each}
-
-
 def dump(record: tuple[Any, ...]) -> str:
-    return json.dumps(as_plain(record, whole=False), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(_as_plain(record), ensure_ascii=False, separators=(",", ":"))
 
 
 def fields_of(text: str) -> dict[str, Any]:
@@ -47,6 +36,17 @@ def load_bulletin(text: str) -> Bulletin:
     fields = fields_of(text)
     topics = [topic | {"sources": tuple(Source(**s) for s in topic["sources"])} for topic in fields.get("topics", ())]
     return Bulletin(**fields)._replace(topics=tuple(Topic(**topic) for topic in topics))
+
+
+def _as_plain(value: Any) -> Any:
+    """Nested records as dicts and lists, without the fields that are empty by default and empty now."""
+    if not isinstance(value, tuple):
+        return value
+    if not hasattr(value, "_fields"):
+        return [_as_plain(each) for each in value]
+    defaults = value._field_defaults  # type: ignore[attr-defined]
+    fields = zip(value._fields, value, strict=True)
+    return {name: _as_plain(each) for name, each in fields if each or defaults.get(name, ...) != each}
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Reads other programs' feed lists. Nothing here fetches or runs anything."""
 
-import re
 from typing import Any, NamedTuple
 
 from rss2imap.config.addresses import is_web, public, without_feed_scheme
 from rss2imap.config.edit import literal
+from rss2imap.config.grammar import PLACEHOLDER
 from rss2imap.text import one_line
 
 
@@ -36,7 +36,11 @@ class Imported(NamedTuple):
 def folder_from(wire_name: str) -> str:
     """The server's separator is not known without asking it, so dots count as one where there is no slash."""
     levels = wire_name.split("/" if "/" in wire_name else ".")
-    return re.sub(r"\{(\w*)\}", r"(\1)", "/".join(filter(None, levels))) or "INBOX"
+    return without_placeholders("/".join(filter(None, levels))) or "INBOX"
+
+
+def without_placeholders(name: str) -> str:
+    return PLACEHOLDER.sub(r"(\1)", name)
 
 
 def imap_account(host: str, port: int, security: str, user: str, password: str) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """The YAML configurations of feed2imap and feed2imap-go."""
 
 import os
-import re
 from urllib.parse import unquote, urlsplit
 
 from yaml import MappingNode, Node, SequenceNode
 
 from rss2imap.config import kinds
 from rss2imap.config.edit import literal
-from rss2imap.config.importers import Imported, folder_from, imap_account
+from rss2imap.config.importers import Imported, folder_from, imap_account, without_placeholders
 from rss2imap.config.load import compose
 from rss2imap.errors import UsageError
 
@@ -46,7 +45,7 @@ def _walk(feeds: Node, inherited: Options, parent: str | None, imported: Importe
             folder = _target(own["target"], imported, starttls=parent is not None)
         else:
             level = _joined(own["target"]) if "target" in own else name
-            folder = "/".join(filter(None, (parent, re.sub(r"\{(\w*)\}", r"(\1)", level))))
+            folder = "/".join(filter(None, (parent, without_placeholders(level))))
         if "group" in own:
             carried = {key: options[key] for key in _CARRIED & options.keys()}
             _walk(own.get("feeds", node), carried, folder, imported, visited)
