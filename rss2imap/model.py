@@ -61,6 +61,7 @@ class Document(NamedTuple):
     fragment: int = 0  # the hash of the entry that the cut went through
     aliases: Mapping[int, Sequence[str]] = {}  # what rss2email would call each item, if that was asked for
     layout: str = ""  # for a scraped page, a hash of where its list stands
+    misfit: str = ""  # the encoding that it was read in, if its bytes plainly do not fit that
 
 
 class FeedState(NamedTuple):
@@ -94,6 +95,7 @@ class FeedState(NamedTuple):
     first_address: str = ""  # what its From address and List-Id are made from, whatever its address is now
     layout: str = ""  # that of its last document
     scraped_with: str = ""  # a hash of the options that its page was last read with
+    misfit_noticed: bool = False  # the user has been told that its bytes do not fit its label
     digests_since: float = 0  # when it first held an article for a digest, which sets the beat of its digests
 
 
@@ -102,6 +104,7 @@ class Poll(NamedTuple):
 
     body: IO[bytes] | None = None  # None if it failed or is unchanged
     url: str = ""
+    content_type: str = ""
     etag: str = ""
     modified: str = ""
     body_hash: str = ""

@@ -1,4 +1,4 @@
-"""Web addresses: making them absolute, dropping trackers, comparing them, and masking their secrets."""
+"""Web addresses: making them absolute, dropping trackers, and comparing them."""
 
 import re
 from functools import cache, lru_cache
@@ -71,12 +71,6 @@ _SIMPLE_ADDRESS = re.compile(r"(?:https?://|/(?!.*/\.))\w[!-~]{0,2000}", re.ASCI
 # Most addresses have a host in lower case and a path, and nothing that link_key would have to tidy.
 _PLAIN_ADDRESS = re.compile(r"(?:https?://(?>(?:www\.)?)([a-z0-9.-]+))?(/[\w/.,~+=@:-]*)", re.ASCII)
 _SCHEME_AND_HOST = re.compile(r"^https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#]*?)(?::80|:443)?(?=[/?#]|$)", re.I)
-_USERINFO = re.compile(r"(?<=://)([^/?#:]*)(?::([^/?#]*))?@")
-_SECRET_PARAMETER = re.compile(
-    r"([?&](?:[\w-]*(?:token|secret|passw(?:or)?d|api[_-]?key|passkey|signature|[_-]key)|key|auth|private|pass|pw|sig)=)"
-    r"(?!\$\{)([^&#]+)",
-    re.I,
-)
 
 
 def absolute(address: str, base: str) -> str:
@@ -215,24 +209,3 @@ def without_feed_scheme(address: str) -> str:
     """Turn feed://host/ or feed:https://host/, as browsers and podcast directories give them, into a web address."""
     address = re.sub(r"^feed:(?://)?(?=https?:)", "", address.strip(), flags=re.I)
     return re.sub(r"^(?:feed|itpc|pcast)://", "http://", address, flags=re.I)
-
-
-def without_password(address: str) -> str:
-    return _USERINFO.sub(r"\1@", address, count=1)
-
-
-def without_login(address: str) -> str:
-    return _USERINFO.sub("", address, count=1)
-
-
-def public(address: str) -> str:
-    """Return the address without its login and with secret parameters masked, so that it is safe to show."""
-    return _SECRET_PARAMETER.sub(r"\1***", without_login(address))
-
-
-def secrets_in(address: str) -> list[str]:
-    secrets = [value for _, value in _SECRET_PARAMETER.findall(address)]
-    login = _USERINFO.search(address)
-    if login and login[2]:
-        secrets.append(login[2])
-    return secrets

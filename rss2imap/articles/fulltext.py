@@ -14,11 +14,12 @@ from rss2imap.markup import select
 from rss2imap.markup.addresses import base_of, make_absolute
 from rss2imap.markup.dom import Node, attribute, body_of, outer_html, parse
 from rss2imap.markup.encoding import as_utf8
+from rss2imap.masking import public
 from rss2imap.model import Item, MailOptions
 from rss2imap.net import client, pacing
 from rss2imap.net.causes import status_cause
 from rss2imap.text import one_line, shorten
-from rss2imap.urls import public, without_trackers
+from rss2imap.urls import without_trackers
 
 _one_at_a_time = threading.Lock()  # A page's tree takes much memory, and parsing in parallel would be no faster.
 

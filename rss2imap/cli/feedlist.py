@@ -14,9 +14,9 @@ from rss2imap.errors import Error, UsageError
 from rss2imap.feeds import added
 from rss2imap.feeds.discover import Found, discover, scrape_page
 from rss2imap.markup.scan import headline
+from rss2imap.masking import public, secrets_in, without_login
 from rss2imap.store.database import feed_titles
 from rss2imap.text import count, iso_time, shorten
-from rss2imap.urls import public, secrets_in, without_login
 
 _PREVIEW_ARTICLES = 5
 

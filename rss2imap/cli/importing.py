@@ -1,6 +1,5 @@
 """The import command."""
 
-import io
 import os
 import re
 import sys
@@ -20,17 +19,18 @@ from rss2imap.config.load import parse, read_text
 from rss2imap.config.settings import Config
 from rss2imap.config.starter import starter_rules
 from rss2imap.errors import ConfigError, UsageError
-from rss2imap.markup.encoding import as_utf8
+from rss2imap.markup.encoding import decode
+from rss2imap.masking import public, without_password
 from rss2imap.store.database import open_store
 from rss2imap.text import count
-from rss2imap.urls import is_web, public, without_password
+from rss2imap.urls import is_web
 
 MAX_BYTES = 64 << 20
 _CATCH_UP = 'Run "rss2imap run --catch-up" first, so that what you have already had is not sent again.'
 
 
 def import_feeds(arguments: Namespace) -> int:
-    text = as_utf8(io.BytesIO(_read(arguments.file))).decode()
+    text = decode(_read(arguments.file))
     text = re.sub(r"^<\?xml[^>]*>\n?", "", re.sub(r"\r\n?", "\n", text))
     seen, advice = {}, 'Fetch them with "rss2imap run", or skip their present articles with "rss2imap run --catch-up".'
     if re.match(r"\s*<", text) and re.search(r"<opml\b", text, re.I):

@@ -10,8 +10,9 @@ from rss2imap.config.load import load
 from rss2imap.control.saving import queue_saved_page
 from rss2imap.delivery.mailbox import MailDelivery
 from rss2imap.errors import Error, UsageError
+from rss2imap.masking import public
 from rss2imap.model import SAVED_BY_USER
-from rss2imap.urls import is_web, public
+from rss2imap.urls import is_web
 
 
 def save(arguments: Namespace) -> int:

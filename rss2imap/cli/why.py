@@ -8,9 +8,9 @@ from rss2imap.errors import UsageError
 from rss2imap.maintenance.fate import Fates
 from rss2imap.maintenance.lookup import find_articles
 from rss2imap.markup.scan import headline
+from rss2imap.masking import public
 from rss2imap.store.database import open_store
 from rss2imap.text import count, one_line, redact, shorten
-from rss2imap.urls import public
 
 _MOST_SHOWN = 10
 

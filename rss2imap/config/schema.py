@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from rss2imap import urls
+from rss2imap import masking, urls
 from rss2imap.config import fields, syntax
 from rss2imap.config.fields import (
     BOOLEAN,
@@ -108,6 +108,7 @@ _FEED_OPTIONS = _MAIL_OPTIONS | {
     "tier": number(1, 9, whole=True),
     "publisher": TEXT,
     "identity": choice("auto", "guid", "link"),
+    "encoding": TEXT,
     "backlog": number(0, 100_000, whole=True),
     "interval": duration(1),
     "min_interval": duration(1),
@@ -144,8 +145,8 @@ def _location(node: Node, key: str, state: ParseState) -> dict[str, str]:
     if re.search(r"\s-? *https?://|^-+https?://", typed):
         raise LineError(node, 'give each feed a line of its own that starts with "- ", all indented alike')
     if urls.is_web(actual) or (not state.strict and "${" in actual):
-        state.secrets.extend(urls.secrets_in(actual))
-        return {"key": urls.without_password(typed), "address": urls.public(typed), "url": actual}
+        state.secrets.extend(masking.secrets_in(actual))
+        return {"key": masking.without_password(typed), "address": masking.public(typed), "url": actual}
     if re.match(r"(?!file:)\w+:/", actual, re.I):
         raise LineError(node, "a feed's address must be http://host/..., https://host/... or the path of a file")
     file = os.path.join(state.directory, os.path.expanduser(actual.removeprefix("file://")))

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rss2imap.errors import UsageError
+from rss2imap.masking import without_password
 from rss2imap.model import MAIL, MailOptions, Origin
 from rss2imap.text import DAY, HOUR, MINUTE
-from rss2imap.urls import without_password
 
 DEFAULT_ROOT = "Feeds"
 _OWN_FOLDERS = {
@@ -83,6 +83,7 @@ class Feed(NamedTuple):
     publisher: str = ""
     identity: str = "auto"
     backlog: int | None = None
+    encoding: str = ""  # overrules the labels of the feed's document
     scrape: Scrape | None = None  # given for a page that is read in place of a feed
     http: Http = Http()
     polling: Polling = Polling()

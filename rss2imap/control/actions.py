@@ -17,9 +17,10 @@ from rss2imap.control.request import Request
 from rss2imap.errors import Error
 from rss2imap.feeds.discover import Found, discover
 from rss2imap.markup.scan import headline
+from rss2imap.masking import public
 from rss2imap.model import Item
 from rss2imap.text import count, shorten
-from rss2imap.urls import is_web, link_key, public, without_trackers
+from rss2imap.urls import is_web, link_key, without_trackers
 
 _MAX_CATEGORY = 100  # characters
 

@@ -11,13 +11,13 @@ from rss2imap.config.load import load
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery.sync import SyncedMailbox, kept
 from rss2imap.errors import Error
-from rss2imap.mail.headers import feed_header
+from rss2imap.mail.headers import feed_headers
+from rss2imap.masking import public
 from rss2imap.model import DELETED, MAIL, OWN_FEEDS, SAVED_BY_MAIL, AnyMail, FoundMail, Item, Notification, ReadPosition
 from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.text import redact
-from rss2imap.urls import public
 
 MAX_REQUESTS = 10  # in one run
 ACTIONS = ("Subscribe", "Unsubscribe", "Save")
@@ -147,7 +147,7 @@ class ControlFolders:
         else:
             return None
         feeds = (feed for feed in self.config.feeds if feed.key in keys)
-        own = min(feeds, key=lambda feed: feed_header(feed.address) != mail.feed, default=None)
+        own = min(feeds, key=lambda feed: mail.feed not in feed_headers(feed.origin("")), default=None)
         return store.articles.get(article).item.link, own
 
     def _article_of(self, mail: FoundMail) -> int | None:

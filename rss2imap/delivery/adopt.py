@@ -12,7 +12,7 @@ from rss2imap.articles.identity import identify
 from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.outbox import advance, cancel_first_mail
-from rss2imap.mail.headers import feed_header, revision_of
+from rss2imap.mail.headers import feed_headers, revision_of
 from rss2imap.model import Article, DeliveredMail, FoundMail, Item, RoutedArticle, Verdict
 from rss2imap.store.database import Store
 from rss2imap.text import MINUTE
@@ -24,7 +24,7 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store)
     for mail in sorted(mails, key=lambda mail: mail.revision):
         if mail.key and mail.fingerprint.hash and not store.articles.confirm_delivered(folder, mail.message_id):
             by_feed[mail.feed][mail.key].append(mail)
-    feed_keys = {feed_header(feed.address): feed.key for feed in config.feeds} if by_feed else {}
+    feed_keys = {name: feed.key for feed in config.feeds if by_feed for name in feed_headers(feed.origin(""))}
 
     adopted, now = 0, time.time()
     for address, by_key in by_feed.items():

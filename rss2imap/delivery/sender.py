@@ -11,8 +11,9 @@ from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.appender import MAILS_PER_BATCH, Appender, in_batches
 from rss2imap.delivery.outbox import advance, advance_row, delivered_before
+from rss2imap.delivery.overwrite import TextGuard
 from rss2imap.delivery.plan import SendPlan, plan_send
-from rss2imap.delivery.replace import TextGuard, remove_replaced
+from rss2imap.delivery.replace import remove_replaced
 from rss2imap.delivery.reroute import Router
 from rss2imap.delivery.survey import survey_target_folders
 from rss2imap.mail.headers import notification_id

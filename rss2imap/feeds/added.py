@@ -14,10 +14,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rss2imap.config.settings import Feed
+from rss2imap.masking import without_login
 from rss2imap.model import FeedState
 from rss2imap.net.client import Response
 from rss2imap.text import DAY
-from rss2imap.urls import without_login
 
 _KEPT_FOR = 7 * DAY
 _KEPT_HEADERS = ("ETag", "Last-Modified", "Cache-Control", "Expires", "Age", "Date")

@@ -14,10 +14,11 @@ from rss2imap.feeds import services
 from rss2imap.feeds.fetch import MAX_BYTES
 from rss2imap.feeds.parse.document import parse
 from rss2imap.markup.scan import attributes_of
+from rss2imap.masking import public
 from rss2imap.model import Document
 from rss2imap.net import client
 from rss2imap.net.causes import status_cause
-from rss2imap.urls import absolute, host_of, is_web, public, without_feed_scheme
+from rss2imap.urls import absolute, host_of, is_web, without_feed_scheme
 
 _FEED_TYPE = re.compile(r"rss|atom|rdf|feed\+json|^(?:text|application)/xml|^application/json\s*(?:;|$)", re.I)
 _FEED_LINK = re.compile(r"(?:/(?:feed|rss|atom)/?|\.(?:rss|atom|rdf)|(?:feed|rss|atom|index)\.(?:xml|json))$", re.I)

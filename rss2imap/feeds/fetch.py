@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 from rss2imap.config.settings import Config, Feed
 from rss2imap.errors import Cause, Error
 from rss2imap.feeds import added, schedule, validators
+from rss2imap.masking import without_login
 from rss2imap.model import FeedState, Poll
 from rss2imap.net import client, freshness
 from rss2imap.net.causes import status_cause
-from rss2imap.urls import without_login
 
 MAX_BYTES = 64 << 20
 # A hotel's login page breaks TLS for every site, so that can be our connection too.

@@ -58,6 +58,14 @@ def notice(state: FeedState, origin: Origin, now: float) -> Notification | None:
     return Notification(key, "notice", f"{origin.name} {title}", int(now), f"{origin.address}\n\n{text}")
 
 
+def misfit_notice(state: FeedState, origin: Origin, encoding: str, now: float) -> Notification:
+    text = (
+        f"{origin.address}\n\nThe feed is read as {encoding}, but its bytes do not fit that, so its text is garbled. "
+        'Name its true encoding with the option "encoding", such as "encoding: windows-1251".'
+    )
+    return Notification(f"misfit-{state.id}", "notice", f"{origin.name} has a wrong encoding label", int(now), text)
+
+
 def is_dormant(state: FeedState, now: float) -> bool:
     """Whether the feed's latest article is over a year old."""
     return bool(state.arrivals) and max(state.arrivals) < now - 365 * DAY

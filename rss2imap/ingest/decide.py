@@ -55,6 +55,9 @@ def decide(
     if not poll.is_sites_fault and (notification := health.notice(state, origin, now)):
         notice = (notification, config.own_folder(notification.kind))
         state = state._replace(noticed=not state.noticed)
+    elif document and document.misfit and not state.misfit_noticed:
+        notice = (health.misfit_notice(state, origin, document.misfit, now), config.own_folder("notice"))
+        state = state._replace(misfit_noticed=True)
 
     decider = _ItemDecider(feed, origin, config, first_fetch, state.digests_since or now, now)
     beyond_backlog = _beyond_backlog(history, feed.backlog) if first_fetch else set()

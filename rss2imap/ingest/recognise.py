@@ -10,9 +10,10 @@ from rss2imap.articles.fingerprint import article_key, fingerprint
 from rss2imap.articles.identity import identify
 from rss2imap.articles.reread import find_reread
 from rss2imap.config.settings import Feed
+from rss2imap.masking import public
 from rss2imap.model import DeliveredMail, Document, FeedState, Fingerprint, Item, KnownVersion, Verdict
 from rss2imap.store.database import Store
-from rss2imap.urls import is_web, link_key, public
+from rss2imap.urls import is_web, link_key
 
 _SHARED_WITH_PREDECESSOR = 3  # articles, or half of a shorter feed
 

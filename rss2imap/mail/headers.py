@@ -148,9 +148,9 @@ def read_back(raw: bytes, uid: str, flags: tuple[str, ...]) -> FoundMail | None:
     )
 
 
-def feed_header(address: str) -> str:
-    """Return a feed's address in the form that `read_back` gives it."""
-    return "".join(_address(address).split())
+def feed_headers(origin: Origin) -> set[str]:
+    """Return the values that `read_back` can give for the feed of this origin's mail."""
+    return {"".join(_address(address).split()) for address in (origin.address, origin.first_address) if address}
 
 
 def _seconds(date: str) -> int | None:

@@ -18,7 +18,7 @@ from rss2imap.articles import rules
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery import states
 from rss2imap.delivery.sync import Found, SyncedMailbox, kept
-from rss2imap.mail.headers import feed_header, message_id, revision_of
+from rss2imap.mail.headers import feed_headers, message_id, revision_of
 from rss2imap.model import DELETED, Article, DeliveredMail, FeedState, FoundMail, Origin, Route
 from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
@@ -98,7 +98,7 @@ def _route_of_sender(routes: Sequence[FeedRoute], found: Sequence[FoundMail]) ->
     """A mail follows the feed that it names. If that one is no longer listed, it follows the first that is."""
 
     def is_named(origin: Origin) -> bool:
-        return bool(found) and found[-1].feed in (feed_header(origin.address), feed_header(origin.first_address))
+        return bool(found) and found[-1].feed in feed_headers(origin)
 
     return next((each for each in routes if is_named(each.route.origin)), routes[0])
 

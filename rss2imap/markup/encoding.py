@@ -8,8 +8,13 @@ from typing import IO
 
 import webencodings
 from chardetng_py import EncodingDetector
+from w3lib.encoding import html_to_unicode
 
 from rss2imap.urls import host_of
+
+
+def decode(body: bytes, content_type: str = "", url: str = "") -> str:
+    return html_to_unicode(content_type, body, url=url)[1]
 
 
 def as_utf8(body: IO[bytes], url: str = "") -> bytes:

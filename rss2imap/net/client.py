@@ -16,11 +16,12 @@ import urllib3
 from rss2imap import __version__
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
+from rss2imap.masking import without_login
 from rss2imap.net.causes import explain
 from rss2imap.net.connection import DeadlineConnection, PrivateAddress
 from rss2imap.net.proxies import proxy_for
 from rss2imap.net.transport import Request, exchange
-from rss2imap.urls import is_web, without_login
+from rss2imap.urls import is_web
 
 if TYPE_CHECKING:
     from rss2imap.net.cookies import Cookies

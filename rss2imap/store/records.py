@@ -70,6 +70,7 @@ STORED_KEYS: dict[type, dict[str, str]] = {
         first_address="first_address",
         layout="layout",
         scraped_with="scraped_with",
+        misfit_noticed="misfit_noticed",
         digests_since="digests_since",
     ),
     SiteState: dict(

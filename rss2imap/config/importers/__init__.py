@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from rss2imap.config.edit import literal
 from rss2imap.config.syntax import PLACEHOLDER
+from rss2imap.masking import public
 from rss2imap.text import one_line
-from rss2imap.urls import is_web, public, without_feed_scheme
+from rss2imap.urls import is_web, without_feed_scheme
 
 CERTIFICATE_ADVICE = 'rss2imap always checks certificates; name a self-signed one or a private authority in "ca_file"'
 
