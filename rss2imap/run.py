@@ -17,6 +17,7 @@ from rss2imap.delivery.mailbox import MailDelivery
 from rss2imap.feeds import due
 from rss2imap.feeds.outage import Feeds
 from rss2imap.maintenance import prune
+from rss2imap.maintenance.routing import follow_rule_changes
 from rss2imap.model import MAIL, Document, FeedState, Poll
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
@@ -83,11 +84,12 @@ def _stages(feeds: Feeds, config: Config, store: Store, log: RunLog, request: Re
     if feeds:
         _poll(feeds, config, store, log, request, mail)
     if not request.deliver:
-        return
-    if feeds:
-        from rss2imap.maintenance.routing import mention_refile
+        if not request.catch_up:
+            from rss2imap.maintenance.expire import expire_mail
 
-        mention_refile(config, store, log)
+            expire_mail(config, store, log, mail, time.time())
+        return
+    follow_rule_changes(config, store, log)
     # Ordinary mail goes first, so that it never waits for a language model to write a briefing.
     mail.deliver_all()
     if config.stories.alert or config.stories.digest or config.digest_options() or store.digests.count():
@@ -104,7 +106,7 @@ def _stages(feeds: Feeds, config: Config, store: Store, log: RunLog, request: Re
     if daily or request.force:
         from rss2imap.maintenance.expire import expire_mail
 
-        expire_mail(config, store, log, mail)
+        expire_mail(config, store, log, mail, time.time())
     if daily:
         prune.prune_database(config, store, time.time())
 

@@ -8,7 +8,7 @@ from rss2imap.model import Item, Origin, Route, Verdict
 from rss2imap.text import one_line, redact
 
 Counted = Literal[
-    "polled", "failed", "new", "edited", "dropped", "skipped", "delivered", "adopted", "requests", "problems"
+    "polled", "failed", "new", "edited", "dropped", "skipped", "delivered", "adopted", "expired", "requests", "problems"
 ]
 
 
@@ -17,6 +17,8 @@ class Observer(Protocol):
 
     def decided(self, origin: Origin, item: Item, verdict: Verdict, route: Route | None) -> None:
         """`route` is given for an article that is new to the user."""
+
+    def expired(self, folder: str, subject: str) -> None: ...
 
     def warning(self, text: str) -> None:
         """Reports something that may pass by itself."""
@@ -34,6 +36,10 @@ class RunLog:
     def redact(self, message: object) -> str:
         """Returns the message as one line that is safe to print and to store."""
         return one_line(redact(str(message), self._secrets))
+
+    def expired(self, folder: str, subject: str) -> None:
+        self.counts["expired"] += 1
+        self._observer.expired(folder, self.redact(subject))
 
     def warning(self, message: object) -> None:
         self._observer.warning(self.redact(message))

@@ -57,6 +57,10 @@ class Reporter:
             place = f"a digest in {route.folder}" if route.mail_options.digest else route.folder
             say(f"  -> {', '.join(['dropped' if route.drop else place, *route.to])}  [{route.reason}]")
 
+    def expired(self, folder: str, subject: str) -> None:
+        if self._verbose or self._dry_run:
+            say(f"expired: {shorten(subject, 100)}  [{folder}]")
+
     def warning(self, text: str) -> None:
         if not self._quiet:
             self.problem(f"warning: {text}")
@@ -92,4 +96,6 @@ def run_summary(counts: Counter[Counted], waiting: int, delivers: bool) -> str:
         *(f"{number:,} {what}" for what, number in optional.items() if number),
     ]
     sent = f"; {counts['delivered']:,} delivered" + (f", {waiting:,} waiting" if waiting else "")
-    return f"{count(counts['polled'], 'feed')} polled{failed}: {', '.join(parts)}{sent if delivers else ''}."
+    expired = f"; {count(counts['expired'], 'mail')} {'expired' if delivers else 'would expire'}"
+    ending = (sent if delivers else "") + (expired if counts["expired"] else "")
+    return f"{count(counts['polled'], 'feed')} polled{failed}: {', '.join(parts)}{ending}."

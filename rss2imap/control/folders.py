@@ -135,6 +135,10 @@ class ControlFolders:
             # If the reader copied it here instead of moving it, its folder still has it.
             if kept(synced.find(target, [mail.message_id]).get(mail.message_id, ())):
                 target = done
+            else:
+                # It may have come from the reader's archive, so it must not expire in its folder.
+                with self._store.transaction(durable=True):
+                    self._store.mailbox.mark_moved_by_hand(mail.key or mail.message_id)
         synced.move(folder, [mail], target)
 
     def _source_of(self, mail: FoundMail) -> tuple[str, Feed | None] | None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 from rss2imap.config.settings import Config
 from rss2imap.errors import Error
 from rss2imap.model import MAIL, HeldArticle
-from rss2imap.outputs.connect import open_mailbox
-from rss2imap.outputs.mailbox import MailboxBusy
+from rss2imap.outputs.lockout import open_with_backoff
+from rss2imap.outputs.mailbox import LoginWithheld, MailboxBusy
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.text import iso_time
@@ -59,6 +59,8 @@ class MailDelivery:
         """Returns when the mailbox has answered for every mail that is due."""
         if self._has_mail():
             self._attempt(lambda sender: sender.send_all())
+        elif self._sender and not self._failure:
+            self._attempt(lambda sender: sender.synced.sync_overtaken())
 
     def deliver_until(self, has_other_work: Callable[[], bool]) -> None:
         """Delivers until the caller has other work. The mailbox may still be storing a batch on return."""
@@ -108,7 +110,8 @@ class MailDelivery:
             # The libraries for mail are large, and a run with nothing to deliver does without them.
             from rss2imap.delivery.sender import MailSender
 
-            self._sender = MailSender(open_mailbox(self._config), self._config, self._store, self._log)
+            mailbox = open_with_backoff(self._config, self._store, time.time())
+            self._sender = MailSender(mailbox, self._config, self._store, self._log)
         return self._sender
 
     def _pause_if_asked(self, error: Error) -> None:
@@ -120,4 +123,7 @@ class MailDelivery:
 
     def _give_up(self, error: Error) -> None:
         self._failure = self._log.redact(error)
-        self._log.failure(f"{error}; the mail waits" if self._has_mail() else error)
+        # The refusal itself has been reported, and cron need not mail it again at every run.
+        tell = self._log.warning if isinstance(error, LoginWithheld) else self._log.problem
+        self._log.counts["problems"] += 1
+        tell(f"{error}; the mail waits" if self._has_mail() else error)

@@ -52,6 +52,7 @@ class MailSender:
         for _ in range(_MAX_ROUNDS):
             self.send_until(lambda: False)
             self._appender.finish_batch()
+        self.synced.sync_overtaken()
 
     def send_until(self, has_other_work: Callable[[], bool]) -> None:
         """While the caller has other work, this only makes sure that the mailbox has a batch to store."""
@@ -112,7 +113,7 @@ class MailSender:
         for batch in in_batches(self._built(plans)):
             self._appender.submit(folder, batch)
         if found:
-            remove_replaced(folder, ids, self.synced, store)
+            remove_replaced(folder, ids, self.synced, self._config, store)
 
     def _built(self, plans: Sequence[SendPlan]) -> Iterator[tuple[SendPlan, Email]]:
         guard = TextGuard(plans, self.synced, self._config, self._store)
@@ -135,7 +136,7 @@ class MailSender:
                     store.mailbox.expect_late(folder, row.state.message_id, time.time())
                     advance_row(store, row, states.NotStored())
         if any(row.state.phase is Phase.REPLACING for row in states_now):
-            remove_replaced(folder, ids, self.synced, store)
+            remove_replaced(folder, ids, self.synced, self._config, store)
 
         rows = store.outbox.rows(ids)
         # An edit alone must not bring back a folder that the reader has deleted or renamed.

@@ -6,13 +6,16 @@ That one step settles a lost reply, a late APPEND, a restored backup, a second m
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from rss2imap.config.settings import Config
 from rss2imap.delivery.adopt import adopt
 from rss2imap.delivery.outbox import settle_arrived
+from rss2imap.delivery.permission import Doubled, Replaced, uid_order
+from rss2imap.delivery.removal import Removal, Remover
 from rss2imap.model import DELETED, AnyMail, FoundMail, ReadPosition
 from rss2imap.outputs.folder_names import create_folder, plainer_spellings
-from rss2imap.outputs.mailbox import Appended, Mailbox
+from rss2imap.outputs.mailbox import Appended, FolderError, Mailbox
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
@@ -29,6 +32,8 @@ class SyncedMailbox:
         self._in_step: set[str] = set()  # the folders that need no further reading in this pass
         self._uids_missing: set[str] = set()  # the folders that took mail without saying at which UID
         self._created: set[str] = set()
+        self._overtaken: set[str] = set()  # the folders that gained other mail while we were storing ours
+        self.remover = Remover(idle_mailbox, self.spelling, store)
         self.found_another_writer = False
 
     def spelling(self, folder: str) -> str:
@@ -90,10 +95,20 @@ class SyncedMailbox:
         if len(placed) < len(mails):
             self._uids_missing.add(folder)
         if placed:
-            index.add(folder, placed)
+            index.add(folder, placed, stored_here=True)
             for uid, _ in placed:
                 position = self.idle_mailbox().after_append(position, uid)
             index.set_position(folder, position)
+            if self.idle_mailbox().numbers_mail and position.mark < int(placed[-1][0]):
+                self._overtaken.add(folder)
+
+    def sync_overtaken(self) -> None:
+        """Another gateway may have been storing the same mail, and the reader should not have to see both."""
+        while self._overtaken:
+            folder = self._overtaken.pop()
+            self._in_step.discard(folder)
+            with suppress(FolderError):
+                self.sync(folder)
 
     def find(self, folder: str, message_ids: Iterable[str]) -> Found:
         """Returns those of the mails that are in the folder now, with their present flags."""
@@ -115,12 +130,6 @@ class SyncedMailbox:
             found, _ = self._look_up(folder, message_ids)
         return found
 
-    def remove(self, folder: str, mails: Sequence[FoundMail]) -> None:
-        if mails:
-            self.idle_mailbox().remove(self.spelling(folder), mails)
-            with self._store.transaction():
-                self._store.mailbox.forget(folder, [mail.uid for mail in mails])
-
     def move(self, folder: str, mails: Sequence[AnyMail], target: str) -> None:
         """Record where the mail is before `target` is read again, or it is taken for mail that the reader moved."""
         if mails:
@@ -128,12 +137,6 @@ class SyncedMailbox:
             self._in_step.discard(target)
             with self._store.transaction():
                 self._store.mailbox.forget(folder, [mail.uid for mail in mails])
-
-    def pass_on_flags(self, folder: str, leaving: Iterable[FoundMail], staying: FoundMail) -> None:
-        """Gives the mail that stays every flag that the reader has set on the ones that are about to be removed."""
-        flags = {flag for mail in leaving for flag in mail.flags} - {DELETED, *staying.flags}
-        if flags:
-            self.idle_mailbox().add_flags(self.spelling(folder), staying, sorted(flags))
 
     def _look_up(self, folder: str, message_ids: Iterable[str]) -> tuple[Found, bool]:
         """A mail counts as found only if its Message-ID is seen at its UID. Also returns whether no UID had another."""
@@ -162,24 +165,19 @@ class SyncedMailbox:
         self.found_another_writer |= adopted > 0
 
     def _remove_copies(self, folder: str, arrived: Sequence[FoundMail]) -> set[str]:
-        """Removes the mail that a stalled server stored after we had sent it again. Returns the UIDs removed."""
-        known, _ = self._look_up(folder, {mail.message_id for mail in arrived})
-        originals = {id_: mail for id_, mails in known.items() if (mail := kept(mails))}
-        expected_late = self._store.mailbox.expected_late(folder)
-        copies = []
+        """Removes what a stalled server or another gateway has stored a second time. Returns the UIDs removed."""
+        copies, _ = self._look_up(folder, {mail.message_id for mail in arrived})
         for mail in arrived:
-            if DELETED in mail.flags:
-                continue
-            original: FoundMail | None = originals.setdefault(mail.message_id, mail)
-            if original is mail:
-                original = self._later_version(folder, mail, arrived) if mail.message_id in expected_late else None
-            elif original and original.fingerprint.hash != mail.fingerprint.hash:
-                original = None
-            if original:
-                self.pass_on_flags(folder, [mail], original)
-                copies.append(mail)
-        self.remove(folder, copies)
-        return {mail.uid for mail in copies}
+            copies.setdefault(mail.message_id, []).append(mail)
+        expected_late = self._store.mailbox.expected_late(folder)
+        removals = []
+        for message_id, mails in copies.items():
+            first, *others = sorted(mails, key=lambda mail: (DELETED in mail.flags, uid_order(mail.uid)))
+            if message_id in expected_late and (later := self._later_version(folder, first, arrived)):
+                removals += [Removal(mail, Replaced(later, folder)) for mail in mails if mail in arrived]
+            else:
+                removals += [Removal(mail, Doubled(first)) for mail in others]
+        return self.remover.remove(folder, [each for each in removals if DELETED not in each.mail.flags])
 
     def _later_version(self, folder: str, late: FoundMail, arrived: Sequence[FoundMail]) -> FoundMail | None:
         """Returns the mail that was sent in place of this one, because the article had been edited by then."""
@@ -192,5 +190,7 @@ class SyncedMailbox:
 
 
 def kept(mails: Iterable[FoundMail]) -> FoundMail | None:
-    """Returns the first mail that is not marked as deleted."""
-    return next((mail for mail in mails if DELETED not in mail.flags), None)
+    """Returns the earliest mail that is not marked as deleted, which is the copy that every gateway keeps."""
+    return min(
+        (mail for mail in mails if DELETED not in mail.flags), key=lambda mail: uid_order(mail.uid), default=None
+    )

@@ -13,7 +13,7 @@ from rss2imap.errors import Error
 from rss2imap.feeds import due, outage
 from rss2imap.feeds.outage import Feeds
 from rss2imap.model import MAIL, FeedState, Outage, Poll
-from rss2imap.outputs.connect import open_mailbox
+from rss2imap.outputs.lockout import open_with_backoff
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
@@ -128,7 +128,7 @@ class ConnectionWatch:
     def _can_reach_mailbox(self) -> bool:
         """A notice that waited in the outbox would make every run complain about the mail server."""
         try:
-            open_mailbox(self._config).close()
+            open_with_backoff(self._config, self._store, time.time()).close()
         except Error:
             return False
         return True

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 from rss2imap.articles.fingerprint import hash_of
 from rss2imap.mail import layout
+from rss2imap.mail.checksum import with_checksum
 from rss2imap.mail.headers import DOMAIN
 from rss2imap.markup.pictures import INLINE_PICTURE
 from rss2imap.text import one_line
@@ -59,7 +60,7 @@ def compose(
     if attachments:
         body = _multipart("mixed", [body, *(_file_part(file, "attachment", url) for url, file in attachments.items())])
     fields = "".join([f"{name}: {value}\n" for name, value in headers.items() if value])
-    return f"{fields}MIME-Version: 1.0\n{body}".encode("ascii").replace(b"\n", b"\r\n")
+    return with_checksum(f"{fields}MIME-Version: 1.0\n{body}".encode("ascii").replace(b"\n", b"\r\n"))
 
 
 def _decode_data_url(source: str) -> Download | None:

@@ -1,48 +1,54 @@
-"""Removes our unflagged mail that is older than its `expire`, or its `expire_unread` if it has not been read."""
+"""Has the mail removed that is older than its `expire`, or its `expire_unread` if it has not been read."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from rss2imap.config.settings import Config
 from rss2imap.delivery.mailbox import MailDelivery
+from rss2imap.delivery.removal import Removal
+from rss2imap.delivery.sync import SyncedMailbox
+from rss2imap.mail.headers import revisions_up_to
+from rss2imap.maintenance import prune
+from rss2imap.maintenance.lifetimes import Lifetimes, OldMail, remember_lifetimes
 from rss2imap.model import SEEN, SentNotification
 from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.store.expiry import Expired
-from rss2imap.text import DAY
+from rss2imap.text import DAY, span
 
-if TYPE_CHECKING:
-    from rss2imap.delivery.sync import SyncedMailbox
-    from rss2imap.maintenance.lifetimes import OldMail
-
-_LAST_LOOKED = "expiry"  # the name of a stored checkpoint
+_LAST_LOOKED, _CLOCK_JUMPED = "expiry", "clock jumped"  # the names of stored checkpoints
+_LONGEST_BELIEVED_GAP = 90 * DAY
 
 
-def expire_mail(config: Config, store: Store, log: RunLog, mail: MailDelivery) -> None:
-    now, last = time.time(), store.checkpoint(_LAST_LOOKED)
-    _remember_own_lifetimes(config, store)
-    # Old mail that stays, because it is unread or flagged, must not cost a login in every run.
-    if not _is_wanted(config) or (last is not None and last <= now < last + DAY):
+def expire_mail(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> None:
+    """With a scratch store, this only reports what would expire."""
+    with store.transaction():
+        remember_lifetimes(config.feeds, config, store)
+    jumped, last = _latest_clock_jump(store, now), store.checkpoint(_LAST_LOOKED)
+    if not _is_wanted(config):
         return
-    with store.transaction():
-        for kind in ("notice", "alert", "digest"):
-            store.expiry.adopt_notifications(config.own_folder(kind), kind, now)
-    if old := _old_mail(config, store):
-        mail.with_mailbox(lambda synced: _expire(old, synced, config, store, log, now))
+    if jumped == now:
+        log.warning(f"the clock has jumped by over {span(_LONGEST_BELIEVED_GAP)}, so lifetimes start again now")
+    # Old mail that stays, because it is unread or flagged, must not cost a login in every run.
+    if last is not None and last <= now < last + DAY and not store.is_scratch:
+        return
+    lifetimes = Lifetimes(config, store, now, not_before=jumped)
+    if old := lifetimes.old_mail():
+        mail.with_mailbox(lambda synced: _expire(old, lifetimes, synced, store, log, now))
 
 
-def _remember_own_lifetimes(config: Config, store: Store) -> None:
-    """A typo in a feed's address makes it look removed, and that must not take `expire: never` away from its mail."""
-    defaults = config.defaults.mail_options._asdict()
-    with store.transaction():
-        for feed in config.feeds:
-            options = feed.mail_options._asdict()
-            own = {name: options[name] for name in ("expire", "expire_unread") if options[name] != defaults[name]}
-            store.expiry.save_own_lifetimes(feed.key, own)
+def _latest_clock_jump(store: Store, now: float) -> float:
+    """Returns when the clock last leapt ahead, or 0. A wrong clock cannot be told from months without a run."""
+    last_run = prune.last_time(store) or store.expiry.latest_delivery() or now
+    stored = store.checkpoint(_CLOCK_JUMPED) or 0
+    # A jump that lies in the future has been undone.
+    jumped = now if now - last_run > _LONGEST_BELIEVED_GAP else stored if stored <= now else 0
+    if jumped != stored:
+        with store.transaction():
+            store.set_checkpoint(_CLOCK_JUMPED, jumped)
+    return jumped
 
 
 def _is_wanted(config: Config) -> bool:
@@ -51,59 +57,63 @@ def _is_wanted(config: Config) -> bool:
     return by_feed or any(rule.actions.get("expire") or rule.actions.get("expire_unread") for rule in config.rules)
 
 
-def _old_mail(config: Config, store: Store) -> list["OldMail"]:
-    from rss2imap.maintenance.lifetimes import Lifetimes
-
-    return Lifetimes(config, store, time.time()).old_mail()
-
-
 def _expire(
-    old: list["OldMail"], synced: "SyncedMailbox", config: Config, store: Store, log: RunLog, now: float
+    old: list[OldMail], lifetimes: Lifetimes, synced: SyncedMailbox, store: Store, log: RunLog, now: float
 ) -> None:
     # A folder may have been renamed, or hold later versions that another machine sent. Reading it shows that.
     adopted_before = log.counts["adopted"]
-    for folder in {name for each in old for name in (each.folder, each.todays_folder)}:
+    for folder in {name for each in old for name in (each.folder, *each.todays_folders)}:
         with suppress(FolderError):
             synced.sync(folder)
     if log.counts["adopted"] != adopted_before:
-        old = _old_mail(config, store)
-
+        old = lifetimes.old_mail()
     by_folder = defaultdict(list)
     for each in old:
-        by_folder[each.folder].append(each)
+        # A mail whose first folder is gone came along when that was renamed. Otherwise the reader has moved it.
+        if not any(synced.idle_mailbox().exists(synced.spelling(folder)) for folder in each.delivered_to):
+            by_folder[each.folder].append(each)
     for folder, in_folder in by_folder.items():
         try:
-            _remove_expired(folder, in_folder, synced, store, now)
+            _remove_expired(folder, in_folder, lifetimes, synced, store, log, now)
         except FolderError as error:
             log.warning(error)
     with store.transaction():
         store.set_checkpoint(_LAST_LOOKED, now)
 
 
-def _remove_expired(folder: str, old: Sequence["OldMail"], synced: "SyncedMailbox", store: Store, now: float) -> None:
+def _remove_expired(
+    folder: str,
+    old: Sequence[OldMail],
+    lifetimes: Lifetimes,
+    synced: SyncedMailbox,
+    store: Store,
+    log: RunLog,
+    now: float,
+) -> None:
     found = synced.find(folder, (id_ for each in old for id_ in _message_ids(each)))
     mails_of = {each: [mail for id_ in _message_ids(each) for mail in found.get(id_, ())] for each in old}
-    finished = [each for each, mails in mails_of.items() if all(map(each.has_expired, mails))]
-
-    # The flags are recorded first, since a run that dies after the removal could never learn them again.
+    removals = {
+        mail.uid: Removal(mail, lifetimes.with_its_articles(each, mail.digest_articles))
+        for each, mails in mails_of.items()
+        for mail in mails
+    }
+    removed = synced.remover.remove(folder, list(removals.values()))
+    for uid in removals.keys() & removed:
+        log.expired(folder, removals[uid].mail.fingerprint.title)
     with store.transaction():
-        for each in finished:
-            if mails_of[each] and not isinstance(each.what, SentNotification):
-                was_read = any(SEEN in mail.flags for mail in mails_of[each])
-                store.expiry.add_expired(each.what.article, folder, Expired(now, was_read))
-    expired = {mail.uid: mail for each, mails in mails_of.items() for mail in mails if each.has_expired(mail)}
-    synced.remove(folder, list(expired.values()))
-    with store.transaction():
-        for each in finished:
+        for each, mails in mails_of.items():
+            if not all(mail.uid in removed for mail in mails):
+                continue
             if isinstance(each.what, SentNotification):
                 store.expiry.mark_gone(each.what)
-            else:
-                store.articles.save_delivered(each.what.article, each.what.mail._replace(gone=True))
+                continue
+            store.articles.save_delivered(each.what.article, each.what.mail._replace(gone=True))
+            if mails:
+                was_read = any(SEEN in mail.flags for mail in mails)
+                store.expiry.add_expired(each.what.article, folder, Expired(now, was_read))
 
 
-def _message_ids(old: "OldMail") -> list[str]:
-    from rss2imap.mail.headers import revisions_up_to
-
+def _message_ids(old: OldMail) -> list[str]:
     if isinstance(old.what, SentNotification):
         return [old.what.message_id]
     return revisions_up_to(old.what.mail.message_id)

@@ -1,28 +1,22 @@
 """Finds the mail that has outlived its `expire` or `expire_unread`, without asking the mailbox.
 
-Today's rules decide, so taking an option out of rules.yaml again saves the mail.
+Today's rules decide, so taking an option out of rules.yaml again saves the mail. Of several lifetimes the longest
+holds, and one that is not known is for ever.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rss2imap.articles import rules
 from rss2imap.config.settings import Config, Feed
-from rss2imap.model import (
-    FLAGGED,
-    OWN_FEEDS,
-    SEEN,
-    Article,
-    DeliveredMail,
-    FoundMail,
-    Item,
-    Origin,
-    Route,
-    SentNotification,
-)
+from rss2imap.delivery.permission import Expired
+from rss2imap.model import OWN_FEEDS, Article, DeliveredMail, Item, Origin, Route, SentNotification
 from rss2imap.store.database import Store
+from rss2imap.store.expiry import Lifetime
 
+FOR_EVER = Lifetime(None, None)
 _ITEM_FIELDS = frozenset({"text", "tag", "author", "title", "word", "enclosure", "older_than"})
+_NOT_HASHED = frozenset({"tag", "author", "link"})  # Of an article that several feeds show, one item is stored.
 _OURSELVES = Origin(OWN_FEEDS, "rss2imap", OWN_FEEDS)
 
 
@@ -34,25 +28,44 @@ class ArticleMail(NamedTuple):
 class OldMail(NamedTuple):
     what: ArticleMail | SentNotification
     folder: str
-    todays_folder: str  # where today's rules would put it
-    goes_if_read: bool
-    goes_if_unread: bool
-
-    def has_expired(self, found: FoundMail) -> bool:
-        return FLAGGED not in found.flags and (self.goes_if_read if SEEN in found.flags else self.goes_if_unread)
+    expired: Expired
+    todays_folders: tuple[str, ...] = ()  # where today's rules would put it
+    delivered_to: tuple[str, ...] = ()  # where we put it, if it was found elsewhere
 
 
 class _Owner(NamedTuple):
-    """The feed whose options decide. A removed feed has the defaults, and the lifetimes that were its own."""
+    """The feed whose options decide. A removed feed has the defaults, but at least the lifetime that it last had."""
 
     feed: Feed
     origin: Origin
-    fields_lost: frozenset[str] = frozenset()
+    at_least: Lifetime = Lifetime(0, 0)
+
+
+def longest(lifetimes: Iterable[Lifetime]) -> Lifetime:
+    def longest_of(spans: Sequence[float | None]) -> float | None:
+        return None if None in spans else max(span or 0 for span in spans)
+
+    return Lifetime(*map(longest_of, zip(*lifetimes, strict=True)))
+
+
+def lifetime_of(route: Route) -> Lifetime:
+    return Lifetime(route.mail_options.expire, route.mail_options.expire_unread)
+
+
+def remember_lifetimes(feeds: Iterable[Feed], config: Config, store: Store) -> None:
+    """Call this inside a transaction. A feed's mail keeps its lifetime when the feed and its rules are taken out."""
+    titles, last = store.feeds.titles(), store.expiry.last_lifetimes()
+    for_whole_feeds = [rule for rule in config.rules if rules.fields_read(rule.match) <= {"feed", "category"}]
+    for feed in feeds:
+        route = rules.route(Item(), 0, feed, feed.origin(titles.get(feed.key, "")), for_whole_feeds)
+        if (lifetime := lifetime_of(route)) != last.get(feed.key):
+            store.expiry.save_lifetime(feed.key, lifetime)
 
 
 class Lifetimes:
-    def __init__(self, config: Config, store: Store, now: float) -> None:
-        self._config, self._store, self._now = config, store, now
+    def __init__(self, config: Config, store: Store, now: float, not_before: float) -> None:
+        """Mail that was sent before `not_before` counts as sent then."""
+        self._config, self._store, self._now, self._not_before = config, store, now, not_before
         expiring = [rule for rule in config.rules if rule.actions.keys() & {"expire", "expire_unread"}]
         self._fields_needed = {field for rule in expiring for field in rules.fields_read(rule.match)}
         values = [rule.actions.get(key) for rule in expiring for key in ("expire", "expire_unread")]
@@ -62,81 +75,108 @@ class Lifetimes:
         self._owners = dict(self._find_owners())
 
     def old_mail(self) -> list[OldMail]:
-        old = [*self._old_articles(), *self._old_notifications()]
         return [
             each
-            for each in old
-            if (each.goes_if_read or each.goes_if_unread) and not self._config.is_kept_for_good(each.folder)
+            for each in (*self._old_articles(), *self._old_notifications())
+            if (each.expired.if_read or each.expired.if_unread) and not self._config.is_kept_for_good(each.folder)
         ]
 
+    def with_its_articles(self, old: OldMail, keys: Sequence[str]) -> Expired:
+        """A digest stays as long as any of its articles would. Only its mail names them all."""
+        if not (keys and isinstance(old.what, SentNotification)):
+            return old.expired
+        articles = map(self._store.articles.id_by_mail, keys)
+        own = self._expired(longest(map(self._in_digest, articles)), old.what.sent)
+        return Expired(own.if_read and old.expired.if_read, own.if_unread and old.expired.if_unread)
+
     def _find_owners(self) -> Iterator[tuple[str, _Owner]]:
-        origins = self._store.feeds.origins()
+        """Leaves out the feeds whose lifetime is unknown, such as those of another machine."""
+        origins, last = self._store.feeds.origins(), self._store.expiry.last_lifetimes()
         for key, state in self._states.items():
             if feed := self._configured.get(key):
                 yield key, _Owner(feed, feed.origin(state.title))
-            elif key.startswith(OWN_FEEDS) or not state.was_read:
-                continue  # A feed that is known only from its mail may be another machine's.
-            elif key in origins:
-                yield key, _Owner(self._removed(key), origins[key])
-            else:
-                yield key, _Owner(self._removed(key), Origin(key, state.title, key), frozenset({"category", "feed"}))
-
-    def _removed(self, key: str) -> Feed:
-        defaults = self._config.defaults
-        return defaults._replace(mail_options=defaults.mail_options._replace(**self._store.expiry.own_lifetimes(key)))
+            elif key in origins and key in last:
+                yield key, _Owner(self._config.defaults, origins[key], last[key])
 
     def _shortest(self, feed: Feed) -> float | None:
         options = feed.mail_options
         return min(filter(None, [*self._ages_by_rule, options.expire, options.expire_unread]), default=None)
 
     def _old_articles(self) -> Iterator[OldMail]:
-        store = self._store
-        for key, owner in self._owners.items():
-            if not (shortest := self._shortest(owner.feed)):
-                continue
-            for id_, mail in list(store.articles.undeleted(self._states[key].id, sent_before=self._now - shortest)):
-                article, feeds = store.articles.get(id_), store.identities.feeds_of(id_)
-                is_saved = any(feed.startswith(OWN_FEEDS) for feed in feeds)
-                # A feed that is still followed may be this one at a new address, with options of its own.
-                is_taken_over = key not in self._configured and any(feed in self._configured for feed in feeds)
-                route = self._route(article.item, article.date, owner, _fields_lost(article, mail))
-                if is_saved or is_taken_over or not route or not rules.may_touch(mail, route):
-                    continue
-                # Mail that another feed filed elsewhere is that feed's to expire.
-                if mail.folder == route.folder or len(feeds) == 1:
-                    yield self._aged(ArticleMail(id_, mail), mail.folder, mail.sent, route)
+        old_enough = {
+            ArticleMail(*each): None
+            for key, owner in self._owners.items()
+            if (shortest := self._shortest(owner.feed))
+            for each in self._store.articles.undeleted(self._states[key].id, sent_before=self._now - shortest)
+        }
+        return filter(None, map(self._old_article, old_enough))
+
+    def _old_article(self, what: ArticleMail) -> OldMail | None:
+        article, mail = self._store.articles.get(what.article), what.mail
+        routed = self._routes(article, _fields_lost(article, mail))
+        here = [(route, lifetime) for route, lifetime in routed if route.folder == mail.folder]
+        if not routed or (mail.adopted and not here):
+            return None
+        # With a mail in each feed's folder, each has its own feed's lifetime.
+        deciding = here if here and self._config.dedupe == "folder" else routed
+        expired = self._expired(longest(lifetime for _, lifetime in deciding), mail.sent)
+        ours = (each.folder for each in self._store.articles.delivered(article.id).values() if not each.adopted)
+        return OldMail(
+            what,
+            mail.folder,
+            expired._replace(rule_flags=tuple(flag for route, _ in deciding for flag in route.flags)),
+            todays_folders=tuple(route.folder for route, _ in routed),
+            delivered_to=tuple(ours) if mail.adopted else (),
+        )
 
     def _old_notifications(self) -> Iterator[OldMail]:
         ages = [self._shortest(feed) for feed in (self._config.defaults, *self._config.feeds)]
         if not (shortest := min(filter(None, ages), default=None)):
             return
         for sent in self._store.expiry.notifications(sent_before=self._now - shortest):
-            if route := self._route_of_notification(sent):
-                yield self._aged(sent, sent.folder, sent.sent, route._replace(folder=sent.folder))
+            if sent.article:
+                lifetime = self._in_digest(sent.article)
+            else:
+                route = self._route(Item(title=sent.title or ""), 0, _Owner(self._config.defaults, _OURSELVES))
+                lifetime = lifetime_of(route) if route else FOR_EVER
+            yield OldMail(sent, sent.folder, self._expired(lifetime, sent.sent))
 
-    def _route_of_notification(self, sent: SentNotification) -> Route | None:
-        """A digest of feeds is routed as one of its articles is. Rules know any other by its subject alone."""
-        if not sent.article:
-            lost = _ITEM_FIELDS if sent.title is None else frozenset()
-            return self._route(Item(title=sent.title or ""), 0, _Owner(self._config.defaults, _OURSELVES), lost)
-        if not (owner := self._owners.get(sent.feed or next(iter(self._store.identities.feeds_of(sent.article)), ""))):
-            return None
-        article = self._store.articles.get(sent.article)
-        return self._route(article.item, article.date, owner, frozenset({"text"} if article.pruned else ()))
+    def _in_digest(self, id_: int | None) -> Lifetime:
+        if not id_:
+            return FOR_EVER
+        article = self._store.articles.get(id_)
+        routed = self._routes(article, frozenset({"text"} if article.pruned else ()))
+        return longest(lifetime for _, lifetime in routed) if routed else FOR_EVER
 
-    def _route(self, item: Item, date: int, owner: _Owner, fields_lost: frozenset[str]) -> Route | None:
-        """Returns None if a rule cannot be evaluated, as when it reads pruned text. The mail is then kept."""
-        if self._fields_needed & (fields_lost | owner.fields_lost):
-            return None
+    def _routes(self, article: Article, fields_lost: frozenset[str]) -> list[tuple[Route, Lifetime]]:
+        """Returns what each feed of the article says, or nothing if that is not known for one of them."""
+        keys = self._feeds_of(article)
+        # A rule that reads pruned text cannot be evaluated, so keep the mail.
+        if self._fields_needed & (fields_lost | (_NOT_HASHED if len(keys) > 1 else frozenset())):
+            return []
+        routed = []
+        for key in keys:
+            owner = self._owners.get(key)
+            if not owner or not (route := self._route(article.item, article.date, owner)):
+                return []
+            routed.append((route, longest([lifetime_of(route), owner.at_least])))
+        return routed
+
+    def _feeds_of(self, article: Article) -> list[str]:
+        """Leaves out the former addresses of a feed that is still followed."""
+        keys = self._store.identities.feeds_of(article.id)
+        first_addresses = {key: self._states[key].first_address for key in keys if key in self._states}
+        followed = {address for key, address in first_addresses.items() if address and key in self._configured}
+        return [key for key in keys if key in self._configured or first_addresses.get(key) not in followed]
+
+    def _route(self, item: Item, date: int, owner: _Owner) -> Route | None:
         route = rules.route(item, date, owner.feed, owner.origin, self._config.rules)
         return None if route.timed_out else route
 
-    def _aged(self, what: ArticleMail | SentNotification, folder: str, sent: float, route: Route) -> OldMail:
-        def is_past(lifetime: float | None) -> bool:
-            return lifetime is not None and sent < self._now - lifetime
-
-        options = route.mail_options
-        return OldMail(what, folder, route.folder, is_past(options.expire), is_past(options.expire_unread))
+    def _expired(self, lifetime: Lifetime, sent: float) -> Expired:
+        age = self._now - max(sent, self._not_before)
+        if_read, if_unread = (span is not None and age > span for span in lifetime)
+        return Expired(if_read, if_unread)
 
 
 def _fields_lost(article: Article, mail: DeliveredMail) -> frozenset[str]:

@@ -7,8 +7,12 @@ from rss2imap.text import DAY
 _LAST_PRUNED = "housekeeping"  # the name of a stored checkpoint
 
 
+def last_time(store: Store) -> float | None:
+    return store.checkpoint(_LAST_PRUNED)
+
+
 def is_due(store: Store, now: float) -> bool:
-    last = store.checkpoint(_LAST_PRUNED)
+    last = last_time(store)
     return last is None or not last <= now < last + DAY
 
 

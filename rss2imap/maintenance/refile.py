@@ -17,6 +17,8 @@ from typing import Literal, NamedTuple
 from rss2imap.articles import rules
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery import states
+from rss2imap.delivery.permission import Refiled, Replaced
+from rss2imap.delivery.removal import Removal
 from rss2imap.delivery.sync import Found, SyncedMailbox, kept
 from rss2imap.mail.headers import feed_headers, message_id, revision_of
 from rss2imap.model import DELETED, Article, DeliveredMail, FeedState, FoundMail, Origin, Route
@@ -188,12 +190,12 @@ class Refiler:
             if kept(move.found) or kept(_mails_in(there, _revisions(move.mail))):
                 arrived.append(move)
         if not self._dry_run:
-            for original, copy in copied:
-                synced.pass_on_flags(target, [original], copy)
             for move in arrived:
                 self._remove_outdated_copies(folder, move, target, there, synced)
-            synced.remove(folder, [original for original, _ in copied])
-            synced.move(folder, to_move, target)
+            removed = synced.remover.remove(folder, [Removal(mail, Refiled(copy, target)) for mail, copy in copied])
+            # A mail that differs from the one in the new folder joins it there.
+            differing = [mail for mail, _ in copied if mail.uid not in removed and DELETED not in mail.flags]
+            synced.move(folder, to_move + differing, target)
             self._record(arrived, target)
         if number := len(to_move) + sum(DELETED not in original.flags for original, _ in copied):
             self.outcome.moved[folder, target] += number
@@ -209,8 +211,7 @@ class Refiler:
         here = {mail.message_id for mail in move.found}
         outdated = _mails_in(there, [id_ for id_ in _revisions(move.mail) if id_ not in here])
         if outdated and newest.message_id not in there:
-            synced.pass_on_flags(folder, outdated, newest)
-            synced.remove(target, outdated)
+            synced.remover.remove(target, [Removal(mail, Replaced(newest, folder)) for mail in outdated])
 
     def _record(self, moves: Sequence[Move], target: str) -> None:
         store = self._store

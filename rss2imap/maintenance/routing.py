@@ -1,41 +1,61 @@
-"""Notices that rules.yaml files mail differently than before, and says once that `refile` exists."""
+"""Notices that rules.yaml has changed, and does what follows from that for the mail that is delivered."""
 
+import time
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from rss2imap.config.settings import Config, Feed
-from rss2imap.model import FeedState
+from rss2imap.model import MAIL, FeedState
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
 _ALL_FEEDS = "routing"  # the name of a stored checkpoint; each feed has one too
 
 
-def mention_refile(config: Config, store: Store, log: RunLog) -> None:
-    """Delivered mail is looked at only for a feed whose routing was recorded, and has changed since."""
-    feeds = [(feed.key, feed.name, feed.category, feed.folder, feed.root) for feed in config.feeds]
-    overall = _checksum((feeds, [(rule.match, rule.actions.get("folder")) for rule in config.rules]))
+def follow_rule_changes(config: Config, store: Store, log: RunLog) -> None:
+    feeds = [(feed.key, feed.name, feed.category, feed.folder, feed.root, feed.mail_options) for feed in config.feeds]
+    overall = _checksum((feeds, [(rule.match, rule.actions) for rule in config.rules]))
     if store.checkpoint(_ALL_FEEDS) == overall:
         return
-    states = store.feeds.states()
-    changed = [
-        feed for feed in config.feeds if store.checkpoint(_name(feed)) not in (None, _routing(feed, states, config))
-    ]
-    if changed:
-        from rss2imap.maintenance.refile import has_misfiled_mail
+    from rss2imap.maintenance.lifetimes import remember_lifetimes
+    from rss2imap.maintenance.refile import has_misfiled_mail
 
-        if has_misfiled_mail(changed, config, store):
-            log.problem('the rules now name other folders for some delivered mail; "rss2imap refile" moves it there')
+    if has_misfiled_mail(_rerouted(config.feeds, config, store), config, store):
+        log.problem('the rules now name other folders for some delivered mail; "rss2imap refile" moves it there')
     with store.transaction():
         record_routing(config.feeds, config, store)
+        remember_lifetimes(config.feeds, config, store)
         store.set_checkpoint(_ALL_FEEDS, overall)
 
 
-def record_routing(feeds: Iterable[Feed], config: Config, store: Store) -> None:
+def record_routing(feeds: Sequence[Feed], config: Config, store: Store) -> None:
     """Call this inside a transaction."""
     states = store.feeds.states()
+    for feed in _rerouted(feeds, config, store):
+        if feed.key in states:
+            _queue_missed_edits(feed, states[feed.key], config, store, time.time())
     for feed in feeds:
         store.set_checkpoint(_name(feed), _routing(feed, states, config))
+
+
+def _rerouted(feeds: Sequence[Feed], config: Config, store: Store) -> list[Feed]:
+    """Returns the feeds whose routing was recorded, and has changed since."""
+    states = store.feeds.states()
+    return [feed for feed in feeds if store.checkpoint(_name(feed)) not in (None, _routing(feed, states, config))]
+
+
+def _queue_missed_edits(feed: Feed, state: FeedState, config: Config, store: Store, now: float) -> None:
+    """An edit finds no mail while its folder has a name that the rules do not know yet. Now it may find it."""
+    from rss2imap.articles import rules
+
+    origin = feed.origin(state.title, state.first_address)
+    for id_, mail in list(store.articles.undeleted(state.id, sent_before=float("inf"))):
+        if mail.hash == store.articles.hash_of(id_) or store.outbox.mail_of(id_):
+            continue
+        article = store.articles.get(id_)
+        route = rules.route(article.item, article.date, feed, origin, config.rules)
+        if not (article.pruned or route.drop or mail.adopted):
+            store.outbox.add_article(id_, MAIL, route._replace(folder=mail.folder), now)
 
 
 def _routing(feed: Feed, states: Mapping[str, FeedState], config: Config) -> int:

@@ -5,11 +5,12 @@ from rss2imap.outputs.mailbox import Mailbox
 from rss2imap.outputs.remote import RemoteOutput
 
 
-def open_mailbox(config: settings.Config) -> Mailbox:
+def open_mailbox(config: settings.Config, withhold: int | None = None) -> Mailbox:
+    """`withhold` is the hash of credentials that must not be sent, as LoginRefused gave it."""
     if config.imap:
         from rss2imap.outputs.imap.mailbox import ImapMailbox
 
-        return ImapMailbox(config.imap, config.directory)
+        return ImapMailbox(config.imap, config.directory, withhold)
     from rss2imap.outputs.maildir import Maildir
 
     return Maildir(config.maildir)

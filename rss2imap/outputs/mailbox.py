@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from rss2imap.errors import Error
+from rss2imap.errors import Cause, Error
 from rss2imap.model import AnyMail, Email, FoundMail, ReadPosition
 
 
@@ -13,6 +13,18 @@ class FolderError(Error):
 
 class NameRefused(FolderError):
     """The folder cannot be made, perhaps only because of how its name is spelt."""
+
+
+class LoginRefused(Error):
+    """`credentials` is a short hash of what was refused."""
+
+    def __init__(self, problem: str, advice: str, cause: Cause, credentials: int) -> None:
+        super().__init__(problem, advice, cause)
+        self.credentials = credentials
+
+
+class LoginWithheld(Error):
+    """The credentials were not sent, because they have been refused lately."""
 
 
 class MailboxBusy(Error):
@@ -56,6 +68,7 @@ class Mailbox(Protocol):
     """
 
     settling_time: float  # how long after a sender's death its mail may still appear
+    numbers_mail: bool  # its UIDs ascend, and the mail at one never changes
 
     def folders(self) -> list[str]: ...
 
@@ -87,7 +100,7 @@ class Mailbox(Protocol):
     def move(self, folder: str, mails: Sequence[AnyMail], target: str) -> None: ...
 
     def remove(self, folder: str, mails: Sequence[FoundMail]) -> None:
-        """Like the two methods above, this takes only mail that `read` has returned."""
+        """Delivered mail is removed only through delivery/removal.py."""
 
     def interrupt(self) -> None:
         """Cuts short an append that another thread is waiting for."""

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import secrets
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,6 @@ from contextlib import contextmanager, suppress
 
 from imapclient import imap_utf7
 
-from rss2imap.articles.fingerprint import hash_of
 from rss2imap.disk import sync_to_disk
 from rss2imap.errors import Error
 from rss2imap.mail.headers import read_back
@@ -28,6 +28,7 @@ _TIMESTAMP_RESOLUTION = 2  # seconds, on the coarsest file systems
 
 class Maildir:
     settling_time = 0.0
+    numbers_mail = False
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -86,13 +87,14 @@ class Maildir:
 
     def read(self, folder: str, uids: Sequence[str]) -> dict[str, AnyMail]:
         found = {}
+        names = _FLAGS | _keywords(self.native_name(folder))
         with _reporting(FolderError):
             for uid, file in self._locate(self.native_name(folder), uids).items():
                 if not os.path.isfile(file):
                     continue
                 with open(file, "rb") as stream:
                     head = re.split(rb"\r?\n\r?\n", stream.read(_HEADER_BYTES), maxsplit=1)[0]
-                flags = tuple(_FLAGS.get(letter, _OTHER_LETTER + letter) for letter in _letters_of(file))
+                flags = tuple(names.get(letter, _OTHER_LETTER + letter) for letter in _letters_of(file))
                 found[uid] = read_back(head, uid, flags) or OtherMail(uid, flags)
         return found
 
@@ -136,6 +138,8 @@ class Maildir:
             for uid, file in self._locate(self.native_name(folder), [mail.uid for mail in mails]).items():
                 # mbsync keeps its own UID after a comma, and that is valid only in one folder.
                 moved = _file_for(self.native_name(target), re.sub(r",U=\d+", "", uid), _letters_of(file))
+                if os.path.exists(moved):
+                    moved = _file_for(self.native_name(target), f"{secrets.token_hex(8)}.{uid}", _letters_of(file))
                 os.rename(file, moved)
                 _sync(os.path.dirname(moved))
 
@@ -199,7 +203,9 @@ def _levels(folder: str) -> list[str]:
 
 
 def _write(path: str, email: Email) -> str:
-    uid = f"{email.date}.{hash_of(email.message_id)}.rss2imap"
+    # Another gateway may be writing the same mail, and neither file must take the other's place. The later one
+    # sorts last, as on IMAP.
+    uid = f"{email.date}.{time.time_ns():016x}{secrets.token_hex(8)}.rss2imap"
     draft, final = os.path.join(path, "tmp", uid), _file_for(path, uid, _letters_for(email.flags))
     try:
         with open(draft, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
@@ -222,13 +228,22 @@ def _file_for(path: str, uid: str, letters: str) -> str:
     return os.path.join(path, "cur", f"{uid}:2,{''.join(sorted(set(letters)))}")
 
 
+def _keywords(path: str) -> dict[str, str]:
+    """Returns the flags that Dovecot has given letters to in this folder. Its file numbers them from 0 for "a"."""
+    with suppress(OSError), open(os.path.join(path, "dovecot-keywords"), errors="replace") as file:
+        listed = re.findall(r"^(\d\d?) (\S+)$", file.read(), re.M)
+        letters = {chr(ord("a") + int(number)): name for number, name in listed}
+        return {letter: f"{_OTHER_LETTER}{letter} {name}" for letter, name in letters.items()}
+    return {}
+
+
 def _letters_of(file: str) -> str:
     return os.path.basename(file).partition(":2,")[2]
 
 
 def _letters_for(flags: Sequence[str]) -> str:
     """IMAP keywords have no letter, and are left out."""
-    return "".join(_LETTERS.get(flag) or flag.partition(_OTHER_LETTER)[2] for flag in flags)
+    return "".join(_LETTERS.get(flag) or flag.partition(_OTHER_LETTER)[2][:1] for flag in flags)
 
 
 def _modified(directory: str) -> int:

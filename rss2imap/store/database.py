@@ -29,6 +29,7 @@ _ALWAYS_VERIFIED = 8 << 20  # a larger file is verified once a day
 class Store:
     def __init__(self, connection: apsw.Connection) -> None:
         self._connection = connection
+        self.is_scratch = not connection.filename  # What is done with such a copy must leave the mailbox alone.
         self.feeds = Feeds(connection)
         self.articles = Articles(connection)
         self.identities = Identities(connection)

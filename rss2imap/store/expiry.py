@@ -1,7 +1,6 @@
 """What expiry keeps: our own notifications in the mailbox, and the articles whose mail it has removed."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import apsw
 
@@ -15,6 +14,13 @@ class Expired(NamedTuple):
     was_read: bool
 
 
+class Lifetime(NamedTuple):
+    """Seconds, or None for ever."""
+
+    read: float | None = None
+    unread: float | None = None
+
+
 class Expiry:
     def __init__(self, connection: apsw.Connection) -> None:
         self._sql = connection.execute
@@ -23,15 +29,9 @@ class Expiry:
         values = (sent.folder, sent.message_id, sent.sent, sent.title, sent.article, sent.feed)
         self._sql(f"REPLACE INTO notifications ({_NOTIFICATION}) VALUES (?, ?, ?, ?, ?, ?)", values)
 
-    def adopt_notifications(self, folder: str, kind: str, now: float) -> None:
-        """Those that were seen in the folder, but that this database has no record of sending, count as sent now."""
-        query = """
-            INSERT OR IGNORE INTO notifications (folder, message_id, sent)
-            SELECT folder, message_id, ? FROM mails WHERE folder = ? AND message_id GLOB ?"""
-        self._sql(query, (now, folder, f"<{kind}.*"))
-
     def notifications(self, sent_before: float) -> list[SentNotification]:
-        query = f"SELECT {_NOTIFICATION} FROM notifications WHERE sent < ? AND NOT gone"
+        """Returns only those that this database sent."""
+        query = f"SELECT {_NOTIFICATION} FROM notifications WHERE sent < ? AND NOT gone AND title IS NOT NULL"
         return [SentNotification(*row) for row in self._sql(query, (sent_before,))]
 
     def mark_gone(self, sent: SentNotification) -> None:
@@ -45,12 +45,16 @@ class Expiry:
     def change_feed_key(self, old: str, new: str) -> None:
         self._sql("UPDATE notifications SET feed = ? WHERE feed = ?", (new, old))
 
-    def own_lifetimes(self, feed_key: str) -> dict[str, Any]:
-        return dict(json.loads(self._sql("SELECT options FROM own_lifetimes WHERE feed = ?", (feed_key,)).get or "{}"))
+    def last_lifetimes(self) -> dict[str, Lifetime]:
+        """Returns what each feed had when it was last in rules.yaml, by its key."""
+        return {key: Lifetime(*rest) for key, *rest in self._sql("SELECT feed, expire, expire_unread FROM lifetimes")}
 
-    def save_own_lifetimes(self, feed_key: str, options: dict[str, float | None]) -> None:
-        if options != self.own_lifetimes(feed_key):
-            self._sql("REPLACE INTO own_lifetimes (feed, options) VALUES (?, ?)", (feed_key, json.dumps(options)))
+    def save_lifetime(self, feed_key: str, lifetime: Lifetime) -> None:
+        self._sql("REPLACE INTO lifetimes (feed, expire, expire_unread) VALUES (?, ?, ?)", (feed_key, *lifetime))
+
+    def latest_delivery(self) -> float | None:
+        sent: float | None = self._sql("SELECT max(sent) FROM copies").get
+        return sent
 
     def add_expired(self, article: int, folder: str, expired: Expired) -> None:
         query = "REPLACE INTO expired (article, folder, time, was_read) VALUES (?, ?, ?, ?)"

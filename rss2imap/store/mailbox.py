@@ -38,9 +38,20 @@ class MailboxIndex:
         self._sql("UPDATE folders SET validity = '', read_up_to = 0 WHERE name = ?", (folder,))
         self._sql("DELETE FROM mails WHERE folder = ?", (folder,))
 
-    def add(self, folder: str, mails: Iterable[tuple[str, str]]) -> None:
+    def add(self, folder: str, mails: Iterable[tuple[str, str]], stored_here: bool = False) -> None:
         """Each mail is a UID and a Message-ID. The Message-ID is "" for mail that is not ours."""
-        self._many("REPLACE INTO mails (folder, uid, message_id) VALUES (?, ?, ?)", ((folder, *each) for each in mails))
+        query = "REPLACE INTO mails (folder, uid, message_id, stored_here) VALUES (?, ?, ?, ?)"
+        self._many(query, ((folder, *each, stored_here) for each in mails))
+
+    def was_stored_here(self, folder: str, uid: str) -> bool:
+        return bool(self._sql("SELECT stored_here FROM mails WHERE folder = ? AND uid = ?", (folder, uid)).get)
+
+    def mark_moved_by_hand(self, mail: str) -> None:
+        """`mail` is an article's key, so that the mark passes to its edits, or else a Message-ID."""
+        self._sql("INSERT OR IGNORE INTO moved_by_hand (mail) VALUES (?)", (mail,))
+
+    def was_moved_by_hand(self, mail: str) -> bool:
+        return bool(self._sql("SELECT 1 FROM moved_by_hand WHERE mail = ?", (mail,)).get)
 
     def forget(self, folder: str, uids: Iterable[str]) -> None:
         self._many("DELETE FROM mails WHERE folder = ? AND uid = ?", ((folder, uid) for uid in uids))
@@ -65,7 +76,7 @@ class MailboxIndex:
 
     def unrecorded_digests(self) -> list[tuple[str, str]]:
         """Returns the folder and Message-ID of each digest that was seen in the mailbox, but not sent from here."""
-        # Expiry records those too, but without a title.
+        # Release 1.1.0 recorded those too, but without a title.
         query = """
             SELECT DISTINCT folder, message_id FROM mails INDEXED BY mails_by_id
             WHERE message_id GLOB '<digest.*'

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rss2imap.delivery import mailbox
 from rss2imap.errors import Error
+from rss2imap.outputs import lockout
 from rss2imap.outputs.mailbox import MailboxBusy
 from tests.support.posts import post, rss
 
@@ -15,11 +15,11 @@ def refuse_logins(monkeypatch):
     def refuse(error):
         attempts = []
 
-        def open_mailbox(config):
+        def open_mailbox(config, withhold):
             attempts.append(config)
             raise error
 
-        monkeypatch.setattr(mailbox, "open_mailbox", open_mailbox)
+        monkeypatch.setattr(lockout, "open_mailbox", open_mailbox)
         return attempts
 
     return refuse

@@ -17,7 +17,7 @@ def flag(gateway, number, *flags):
 
 def logins(gateway, hours):
     gateway.hours = hours
-    with patch("rss2imap.delivery.mailbox.open_mailbox", wraps=open_mailbox) as opened:
+    with patch("rss2imap.outputs.lockout.open_mailbox", wraps=open_mailbox) as opened:
         gateway.poll()
     return opened.call_count
 
@@ -46,16 +46,19 @@ def test_our_digests_and_notices_expire_but_not_the_guide(on_either):
     assert subjects(on_either.mail()) == ["guide"]
 
 
-def test_a_removed_feeds_mail_expires_by_the_defaults_and_rules(on_either):
-    names = ("News", "Keep")
-    on_either.configure(
-        *({"url": on_either.publish(rss([POSTS[n]]), name), "category": name} for n, name in enumerate(names))
-    )
+def test_a_removed_feeds_mail_has_the_longer_of_its_last_lifetime_and_todays(on_either):
+    own = {"Short": "2h", "Long": "9d", "Never": "never", "Keep": "2h"}
+    feeds = [
+        {"url": on_either.publish(rss([POSTS[n]]), name), "category": name, "expire_unread": lifetime}
+        for n, (name, lifetime) in enumerate(own.items())
+    ]
+    on_either.configure(*feeds)
     on_either.poll()
     rule = {"match": {"category": "Keep"}, "expire_unread": "never"}
-    on_either.configure(defaults={"expire_unread": "1d"}, rules=[rule])
-    logins(on_either, 30)
-    assert subjects(on_either.mail()) == titles(POSTS[1:2])
+    on_either.configure(defaults={"expire_unread": "2d"}, rules=[rule])
+    for hours, left in ((30, POSTS[:4]), (60, POSTS[1:4]), (300, POSTS[2:4])):
+        logins(on_either, hours)
+        assert subjects(on_either.mail()) == titles(left)
 
 
 def test_a_typo_in_its_address_does_not_cost_a_feed_its_own_lifetime(gateway):

@@ -1,5 +1,6 @@
 """A Maildir as a mail client treats it, with the same methods as an IMAP Account."""
 
+import time
 import uuid
 
 from tests.support.dovecot import parsed
@@ -35,7 +36,8 @@ class MaildirAccount:
 
     def archive(self, mail):
         (self.root / ".Archive/cur").mkdir(parents=True, exist_ok=True)
-        mail.place.rename(self.root / ".Archive/cur" / f"{len(mail.raw)}.renamed-by-a-client:2,")
+        letters = mail.place.name.partition(":2,")[2]
+        mail.place.rename(self.root / ".Archive/cur" / f"{uuid.uuid4().hex}.renamed-by-a-client:2,{letters}")
 
     def folders(self):
         return sorted(["INBOX", *(folder.name[1:].replace(".", "/") for folder in self.root.glob(".*"))])
@@ -45,7 +47,7 @@ class MaildirAccount:
 
     def store(self, folder, raw, *flags):
         letters = "".join(sorted(LETTERS[flag] for flag in flags))
-        (self._path(folder) / "cur" / f"{uuid.uuid4().hex}.stored-by-a-client:2,{letters}").write_bytes(raw)
+        (self._path(folder) / "cur" / f"{time.time_ns()}.stored-by-a-client:2,{letters}").write_bytes(raw)
 
     def _path(self, folder):
         return self.root / f".{folder.replace('/', '.')}"

@@ -1,5 +1,6 @@
 """Connects and logs in to the IMAP server."""
 
+import hashlib
 import re
 import ssl
 
@@ -9,13 +10,15 @@ from rss2imap.config.settings import Imap
 from rss2imap.errors import Cause, Error
 from rss2imap.outputs.imap.connection import CONNECT_TIMEOUT, Client
 from rss2imap.outputs.imap.replies import refusal_of, server_words
-from rss2imap.outputs.mailbox import MailboxBusy
+from rss2imap.outputs.mailbox import LoginRefused, LoginWithheld, MailboxBusy
 from rss2imap.process import output_of
 from rss2imap.text import redact
 
 
-def log_in(account: Imap, directory: str) -> Client:
+def log_in(account: Imap, directory: str, withhold: int | None = None) -> Client:
     secret, tls = _secret(account, directory), _tls_context(account)
+    if withhold == _credentials(account, secret):
+        raise LoginWithheld(f"{account.host}:{account.port} refused the login of {account.user} with this password")
     client = None
     try:
         client = Client(account, tls if account.security == "tls" else None, [secret, account.user])
@@ -62,7 +65,14 @@ def _explained(failure: Exception, account: Imap, secret: str, was_connected: bo
         advice = "a variable is written ${NAME}, with the braces"
     # Many servers take no password over a connection that is not encrypted.
     cause = Cause.TLS if account.security == "none" else Cause.OTHER
-    return Error(f"{server} refused the login of {account.user} ({words})", advice, cause)
+    problem = f"{server} refused the login of {account.user} ({words})"
+    return LoginRefused(problem, advice, cause, _credentials(account, secret))
+
+
+def _credentials(account: Imap, secret: str) -> int:
+    """The hash is stored, so it is too short to give the password away."""
+    parts = (account.host, account.port, account.security, account.user, secret)
+    return int.from_bytes(hashlib.sha256(ascii(parts).encode()).digest()[:2])
 
 
 def _secret(account: Imap, directory: str) -> str:

@@ -21,10 +21,11 @@ _LABELS_OF_GMAIL_ITSELF = {"\\Important", "\\Starred"}
 
 class ImapMailbox:
     settling_time = 2.0
+    numbers_mail = True
 
-    def __init__(self, account: Imap, directory: str) -> None:
+    def __init__(self, account: Imap, directory: str, withhold: int | None = None) -> None:
         self._account = account
-        self._session = session = Session(account, directory)
+        self._session = session = Session(account, directory, withhold)
         with ExitStack() as on_failure:
             on_failure.callback(session.close)
             session.introduce()
@@ -80,10 +81,10 @@ class ImapMailbox:
                 for uid, data in self._session.client.fetch(some, ["FLAGS", _HEADERS]).items():
                     raw = _body_in(data)
                     flags = map(text_of, data.get(b"FLAGS", ()))
-                    settable = tuple(flag for flag in flags if flag.lower() != "\\recent" and flag.isascii())
+                    lasting = tuple(flag for flag in flags if flag.lower() != "\\recent")
                     # A mail that another client has just expunged comes without its headers.
                     if raw:
-                        found[str(uid)] = read_back(raw, str(uid), settable) or OtherMail(str(uid), settable)
+                        found[str(uid)] = read_back(raw, str(uid), lasting) or OtherMail(str(uid), lasting)
         return found
 
     def content(self, folder: str, mail: AnyMail, limit: int) -> bytes:
@@ -94,10 +95,13 @@ class ImapMailbox:
 
     def append(self, folder: str, emails: Sequence[Email]) -> list[Appended | Refusal]:
         self._appended_to.add(folder)
+        emails = [email._replace(flags=_settable(email.flags)) for email in emails]
         with self._session.talking("cannot append", Error):
             return self._uploader.append(self.native_name(folder), emails)
 
     def add_flags(self, folder: str, mail: FoundMail, flags: Sequence[str]) -> None:
+        if not (flags := _settable(flags)):
+            return
         try:
             with self._session.talking(f"cannot set flags in {folder}"):
                 self._open(folder, writable=True)
@@ -180,6 +184,11 @@ class ImapMailbox:
     def _validity_of(self, uid_validity: int) -> str:
         """Two accounts can have the same UIDVALIDITY, so the account is part of it."""
         return f"{uid_validity} {self._account.user} {self._account.host}"
+
+
+def _settable(flags: Sequence[str]) -> tuple[str, ...]:
+    """Some servers hand out keywords that are not ASCII, which IMAP does not let us send."""
+    return tuple(flag for flag in flags if flag.isascii())
 
 
 def _body_in(fetched: dict[bytes, Any]) -> bytes:

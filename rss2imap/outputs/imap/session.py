@@ -15,9 +15,9 @@ from rss2imap.outputs.mailbox import FolderError, MailboxBusy
 
 
 class Session:
-    def __init__(self, account: Imap, directory: str) -> None:
+    def __init__(self, account: Imap, directory: str, withhold: int | None) -> None:
         self._account = account
-        self.client = log_in(account, directory)
+        self.client = log_in(account, directory, withhold)
         self.capabilities: set[str] = set()
         self._broken = False
         self._open_folder: tuple[str, bool] | None = None  # its name, and whether it is writable
