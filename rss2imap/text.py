@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Iterable
 
+from rss2imap.masking import with_public_addresses
+
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -69,7 +71,15 @@ def shorten(text: str, limit: int) -> str:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+    """Hide these secrets, and whatever could be one in any address. A redirect can lead to an unknown token."""
+    secrets = [secret for secret in secrets if secret and secret in text]
+    # A secret that is a whole address, as a webhook's is, would no longer be found once a part of it is masked.
+    text = without_secrets(text, [secret for secret in secrets if re.search(r"[/?&#\s]", secret)])
+    return without_secrets(with_public_addresses(text), secrets)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted((each for each in secrets if each and each in text), key=len, reverse=True):
         # A very short secret is hidden only as a whole word, because it could occur inside many other words.
         pattern = re.escape(secret) if len(secret) > 5 else rf"(?<![\w.]){re.escape(secret)}(?!\w|\.\w)"
         text = re.sub(pattern, "***", text)

@@ -14,9 +14,9 @@ from rss2imap.errors import Error, UsageError
 from rss2imap.feeds import added
 from rss2imap.feeds.discover import Found, discover, scrape_page
 from rss2imap.markup.scan import headline
-from rss2imap.masking import public, secrets_in, without_login
+from rss2imap.masking import public, secrets_in, with_public_addresses, without_credentials, without_login
 from rss2imap.store.database import feed_titles
-from rss2imap.text import count, iso_time, shorten
+from rss2imap.text import count, iso_time, shorten, without_secrets
 
 _PREVIEW_ARTICLES = 5
 
@@ -27,11 +27,11 @@ def add(arguments: Namespace) -> int:
         raise UsageError('that is a file; "rss2imap import" takes a list of feeds, and a local feed goes in rules.yaml')
     options = config.feed_for_page(arguments.url).http
     found = scrape_page(arguments.url, options) if arguments.scrape else _choose(discover(arguments.url, options))
-    title = arguments.name or found.document.title or public(found.url)
+    title = with_public_addresses(arguments.name or found.document.title) or public(found.url)
     if not arguments.quiet:
         _show(found, title)
     if listed := config.feed_at(found.url):
-        say(f"{listed.name or title} is in the list already, and is left as it is on line {listed.line}.")
+        say(f"{listed.label(title)} is in the list already, and is left as it is on line {listed.line}.")
         return 0
     if arguments.name and arguments.name.casefold() in (feed.name.casefold() for feed in config.feeds):
         raise UsageError("another feed has that name; choose a different one")
@@ -61,7 +61,7 @@ def _show(found: Found, title: str) -> None:
         date = (iso_time(item.published) or "")[:10]
         say(f"  {date:10}  {shorten(headline(item), 66)}")
         if found.is_scraped:
-            say(f"  {'':10}  {public(item.link)}")
+            say(f"  {'':10}  {without_secrets(without_credentials(item.link), secrets_in(found.url))}")
 
 
 def _wants_to_scrape(page: Found) -> bool:
@@ -75,7 +75,7 @@ def _choose(feeds: list[Found]) -> Found:
         return feeds[0]
     say(f"That page has {len(feeds)} feeds:")
     for number, (url, document, *_) in enumerate(feeds, 1):
-        say(f"  {number}. {document.title}  {public(url)}")
+        say(f"  {number}. {with_public_addresses(document.title)}  {public(url)}")
     if not is_interactive():
         say("Taking the first; for another, add its own address.")
         return feeds[0]
@@ -94,7 +94,7 @@ def remove(arguments: Namespace) -> int:
         raise UsageError(f"several feeds have that name; give one of their addresses: {addresses}")
     save.change(arguments.config, lambda text: edit.without_feed(text, feed.key, arguments.config))
     if not arguments.quiet:
-        say(f"Removed {feed.name or titles.get(feed.key) or feed.address}. Its mail stays unless it expires.")
+        say(f"Removed {feed.label(titles.get(feed.key, ''))}. Its mail stays unless it expires.")
     return 0
 
 
@@ -103,14 +103,17 @@ def export(arguments: Namespace) -> int:
     titles, rows = feed_titles(config.database), []
     for feed in config.feeds:
         name, address = feed.name or titles.get(feed.key), without_login(feed.key)
+        label = feed.label(name or "")
         if feed.scrape:
-            complain(f'skipped "{name or feed.address}": it is a scraped page, which other readers cannot follow')
+            complain(f'skipped "{label}": it is a scraped page, which other readers cannot follow')
             continue
         if not feed.url:
-            complain(f'skipped "{name or feed.address}": OPML holds only web addresses')
+            complain(f'skipped "{label}": OPML holds only web addresses')
             continue
         if address != feed.key or "${" in address:
-            complain(f'"{name or feed.address}" is exported without its secrets')
+            complain(f'"{label}" is exported without its login and the values of its variables')
+        if public(address) != address:
+            complain(f'warning: the address of "{label}" may hold a secret and is exported whole')
         rows.append((name or address, address, feed.category))
     sys.stdout.buffer.write(write_opml(rows).encode())
     return 0

@@ -10,8 +10,9 @@ from rss2imap.errors import UsageError
 from rss2imap.markup.plain import plain_text
 from rss2imap.markup.sanitize import mended_tree
 from rss2imap.markup.scan import headline
+from rss2imap.masking import secrets_in
 from rss2imap.store.database import open_store
-from rss2imap.text import iso_time
+from rss2imap.text import iso_time, without_secrets
 
 _HEADER_BYTES = 1 << 18
 
@@ -41,13 +42,14 @@ def show(arguments: Namespace) -> int:
         *(("Mail", f"{mail.folder}  {mail.message_id}") for mail in delivered.values()),
         *(("Waiting", folder) for folder in waiting),
     ]
-    say_table([(f"{name}:", value) for name, value in rows if value])
+    # A private feed may repeat the token of its address in its articles' links.
+    tokens = [secret for feed in config.feeds if feed.key in feeds for secret in secrets_in(feed.url)]
+    say_table([(f"{name}:", without_secrets(value, tokens)) for name, value in rows if value])
     say()
-    say(
-        "(Its text is no longer stored.)"
-        if article.pruned
-        else plain_text(mended_tree(article.page or item.body, item.base))
-    )
+    if article.pruned:
+        say("(Its text is no longer stored.)")
+    else:
+        say(without_secrets(plain_text(mended_tree(article.page or item.body, item.base)), tokens))
     return 0
 
 

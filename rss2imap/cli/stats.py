@@ -58,7 +58,7 @@ def _least_read_first(reading: Reading) -> tuple[float, int]:
 
 def _feed_row(feed: Feed, state: FeedState, reading: Reading, now: float) -> tuple[str, ...]:
     return (
-        shorten(one_line(feed.name or state.title or feed.address), 45),
+        shorten(one_line(feed.label(state.title)), 45),
         f"{reading.delivered:,}",
         f"{reading.read:,} ({reading.read / reading.delivered:.0%})" if reading.delivered else "-",
         f"{reading.unread:,}",

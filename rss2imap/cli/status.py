@@ -10,6 +10,7 @@ from rss2imap.config.settings import Feed
 from rss2imap.feeds import outage
 from rss2imap.feeds.due import timetable
 from rss2imap.feeds.health import is_broken, is_dormant
+from rss2imap.masking import with_public_addresses
 from rss2imap.model import MAIL, FeedState
 from rss2imap.store.database import open_store
 from rss2imap.store.lock import stuck_run
@@ -70,11 +71,11 @@ def _health(feed: Feed, state: FeedState) -> str:
 
 def _feed_row(health: str, feed: Feed, state: FeedState, due: float | None, now: float) -> tuple[str, ...]:
     return (
-        shorten(feed.name or state.title or feed.address, 45),
+        shorten(feed.label(state.title), 45),
         "dormant" if health == "ok" and is_dormant(state, now) else health,
         f"{span(max(1, now - state.arrivals[0]))} ago" if state.arrivals else "-",
         "-" if due is None else "now" if due <= now else f"in {span(due - now)}",
-        state.error,
+        with_public_addresses(state.error),  # An earlier release may have stored it unmasked.
     )
 
 
@@ -85,7 +86,7 @@ def _feed_json(health: str, feed: Feed, state: FeedState, due: float | None, now
         "category": feed.category,
         "health": health,
         "dormant": is_dormant(state, now),
-        "error": state.error or None,
+        "error": with_public_addresses(state.error) or None,
         "failing_since": iso_time(state.failing_since),
         "last_poll": iso_time(state.polled),
         "last_article": iso_time(max(state.arrivals, default=None)),

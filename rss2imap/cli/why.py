@@ -8,9 +8,9 @@ from rss2imap.errors import UsageError
 from rss2imap.maintenance.fate import Fates
 from rss2imap.maintenance.lookup import find_articles
 from rss2imap.markup.scan import headline
-from rss2imap.masking import public
+from rss2imap.masking import without_credentials
 from rss2imap.store.database import open_store
-from rss2imap.text import count, one_line, redact, shorten
+from rss2imap.text import count, one_line, redact, shorten, without_secrets
 
 _MOST_SHOWN = 10
 
@@ -28,9 +28,9 @@ def why(arguments: Namespace) -> int:
                 say()
             say(shorten(one_line(headline(article.item)), 200))
             # Each is kept to one line, so that a feed's text cannot pass for an answer.
-            for line in filter(
-                None, (public(article.item.link), f"From {feeds}; id {article.key}", *fates.of(article))
-            ):
+            if link := without_credentials(article.item.link):
+                say(f"  {one_line(without_secrets(link, config.secrets))}")
+            for line in (f"From {feeds}; id {article.key}", *fates.of(article)):
                 say(f"  {one_line(redact(line, config.secrets))}")
     if not ids:
         say("Never seen: no stored article has that link or guid, or those words in its title.")

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rss2imap.errors import UsageError
-from rss2imap.masking import without_password
+from rss2imap.masking import with_public_addresses, without_credentials, without_password
 from rss2imap.model import MAIL, MailOptions, Origin
 from rss2imap.text import DAY, HOUR, MINUTE
 
 DEFAULT_ROOT = "Feeds"
-_OWN_FOLDERS = {
+OWN_FOLDERS = {
     "notice": "Status",
     "test": "Status",
     "alert": "Alerts",
@@ -93,9 +93,19 @@ class Feed(NamedTuple):
     def origin(self, title: str, first_address: str = "") -> Origin:
         """Return the feed as its mail names it. `title` is the title that the feed gives itself."""
         name = self.name or title or self.address.partition("://")[2].partition("/")[0] or self.address
-        return Origin(
-            self.key, name, self.address, self.category, "" if first_address == self.address else first_address
-        )
+        # A feed that was first known only from its mail has the masked address as its first.
+        if first_address in ("", self.address):
+            first_address = self.list_address()
+        first_address = "" if first_address == self.address else first_address
+        return Origin(self.key, with_public_addresses(name), self.address, self.category, first_address)
+
+    def label(self, title: str) -> str:
+        """Return the feed as a list shows it. A name or a title can be an address too."""
+        return with_public_addresses(self.name or title) or self.address
+
+    def list_address(self) -> str:
+        """Return what a new feed's List-Id and From address are made from. It may hold a secret."""
+        return without_credentials(self.key) if self.url else self.address
 
 
 class Match(NamedTuple):
@@ -194,6 +204,7 @@ class Config(NamedTuple):
     keep: float | None = 90 * DAY
     site_connections: int = 4
     defaults: Feed = Feed("", "")
+    login_hosts: tuple[str, ...] | None = None  # the hosts that get the login in `defaults`, if they are listed
     feeds: tuple[Feed, ...] = ()
     rules: tuple[Rule, ...] = ()
     stories: Stories = Stories()
@@ -201,9 +212,9 @@ class Config(NamedTuple):
 
     def own_folder(self, kind: str) -> str:
         """Return the folder for our own mail of this kind."""
-        return f"{self.root}/{_OWN_FOLDERS[kind]}"
+        return f"{self.root}/{OWN_FOLDERS[kind]}"
 
-    def is_own_folder(self, folder: str, kinds: Iterable[str] = _OWN_FOLDERS) -> bool:
+    def is_own_folder(self, folder: str, kinds: Iterable[str] = OWN_FOLDERS) -> bool:
         """Return whether the folder is, or lies below, the one for our own mail of any of these kinds."""
         return any(f"{folder}/".casefold().startswith(f"{self.own_folder(kind)}/".casefold()) for kind in kinds)
 
@@ -243,11 +254,11 @@ class Config(NamedTuple):
         names = {feed.key: feed.origin(titles.get(feed.key, "")).name for feed in self.feeds}
         found = []
         for feed in self.feeds:
-            aliases = (names[feed.key], feed.key, feed.address, feed.url)
+            aliases = (names[feed.key], feed.key, feed.address, feed.list_address(), feed.url)
             if _normalized(wanted) in [_normalized(alias) for alias in aliases if alias]:
                 found.append(feed)
         if found:
-            exact = [feed for feed in found if wanted.strip() in (feed.key, feed.url)]
+            exact = [feed for feed in found if wanted.strip() in (feed.key, feed.url, feed.address)]
             return exact or found
         import difflib
 

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from rss2imap.articles.fingerprint import guid_key, hash_of
 from rss2imap.config.syntax import PLACEHOLDER
+from rss2imap.masking import public, without_credentials
 from rss2imap.model import Article, Fingerprint, FoundMail, Notification, Origin, Route
 from rss2imap.text import one_line, shorten
 from rss2imap.urls import as_ascii, direct_link, link_key, without_trackers
@@ -92,7 +93,7 @@ def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[
         "X-Article-Guid": _folded(percent_encoded(item.guid, safe="/:=&?~#+!$,;'@()*[]")),
         "X-Article-Link": _address(without_trackers(item.link)),
         "X-Article-Hash": article.hash,
-        "X-Article-Feed": _address(origin.address),
+        "X-Article-Feed": _address(public(origin.address)),  # An earlier release may have queued it unmasked.
         "X-Article-Category": _encoded_text(origin.category),
         "X-Article-Story": article.story,
     }
@@ -149,8 +150,12 @@ def read_back(raw: bytes, uid: str, flags: tuple[str, ...]) -> FoundMail | None:
 
 
 def feed_headers(origin: Origin) -> set[str]:
-    """Return the values that `read_back` can give for the feed of this origin's mail."""
-    return {"".join(_address(address).split()) for address in (origin.address, origin.first_address) if address}
+    """Return the values that `read_back` can give for the feed of this origin's mail.
+
+    Releases up to 1.1.0 masked only the credentials in an address.
+    """
+    addresses = {origin.address, origin.first_address, without_credentials(origin.key)} - {""}
+    return {"".join(_address(spelling).split()) for address in addresses for spelling in (address, public(address))}
 
 
 def _seconds(date: str) -> int | None:

@@ -9,6 +9,7 @@ from rss2imap.mail.layout import Page, link_to, local_time, play_label
 from rss2imap.markup import scan
 from rss2imap.markup.plain import plain_text, wrap
 from rss2imap.markup.sanitize import mended_tree, safe_html
+from rss2imap.masking import with_public_addresses
 from rss2imap.model import Notification, Picture, Source, StorySummary
 from rss2imap.urls import absolute_link, short_host
 
@@ -34,7 +35,9 @@ _LONGEST_HEADLINE = 140  # characters; a longer one is a microblog's whole post,
 
 
 def notification_page(notification: Notification) -> Page:
-    introduction = mended_tree(scan.from_plain(notification.text, links=False), "")
+    # An earlier release may have queued a notice with a feed's address unmasked.
+    words = with_public_addresses(notification.text) if notification.kind == "notice" else notification.text
+    introduction = mended_tree(scan.from_plain(words, links=False), "")
     markup, text = [safe_html(introduction)], [plain_text(introduction)]
     is_one_story = notification.kind == "alert" and len(notification.stories) == 1
     for section, stories in groupby(notification.stories, lambda story: story.section):

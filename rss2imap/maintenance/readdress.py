@@ -16,7 +16,7 @@ def readdress(old: Feed, new: Feed, store: Store) -> None:
         was_read=before.was_read,
         succeeded=before.succeeded,
         arrivals=before.arrivals,
-        first_address=before.first_address or (old.address if before.was_read else ""),
+        first_address=before.first_address or (old.list_address() if before.was_read else ""),
     )
     store.feeds.change_key(state.id, new.key)
     store.feeds.save(state)
