@@ -1,22 +1,20 @@
 """Applies the user's rules to an article."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from rss2imap.articles import patterns
+from rss2imap.articles.folders import folder_name
 from rss2imap.articles.words import has_phrase
 from rss2imap.config.schema import overlay
 from rss2imap.config.settings import Feed, Match, Rule
-from rss2imap.config.syntax import PLACEHOLDER
 from rss2imap.markup.scan import visible_text
+from rss2imap.masking import public, without_credentials
 from rss2imap.model import MAIL, DeliveredMail, Item, Origin, Route
-from rss2imap.text import one_line
 
 _FIELDS_MATCHED_WHOLE = ("category", "feed", "tag", "enclosure")
-_LEVEL_BYTES = 80  # All levels of a folder together, in modified UTF-7, must fit in one file name.
 
 
 def route(item: Item, date: int, feed: Feed, origin: Origin, rules: Sequence[Rule]) -> Route:
@@ -43,7 +41,7 @@ def route(item: Item, date: int, feed: Feed, origin: Origin, rules: Sequence[Rul
     to = () if drop and chosen_by.get("to") is not decisive else actions.get("to", ())
     return Route(
         origin=origin,
-        folder=folder_name(actions.get("folder", feed.folder), origin, date) or feed.root,
+        folder=folder_name(actions.get("folder", feed.folder), origin, date, feed.root),
         flags=actions.get("flags", ()),
         drop=drop,
         to=tuple(name for name in to if name != MAIL),
@@ -57,10 +55,10 @@ def possible_folders(feed: Feed, origin: Origin, rules: Sequence[Rule], date: in
     """Yield the folders that the feed's articles can go to. Without a date, {year} and {month} stay as they are."""
     for rule in rules:
         if "folder" in rule.actions and may_apply(rule.match, origin):
-            yield folder_name(str(rule.actions["folder"]), origin, date) or feed.root
+            yield folder_name(str(rule.actions["folder"]), origin, date, feed.root)
             if _feed_tests_only(rule.match) == rule.match:
                 return
-    yield folder_name(feed.folder, origin, date) or feed.root
+    yield folder_name(feed.folder, origin, date, feed.root)
 
 
 def may_apply(match: Match, origin: Origin) -> bool:
@@ -72,23 +70,6 @@ def may_apply(match: Match, origin: Origin) -> bool:
 
 def _feed_tests_only(match: Match) -> Match:
     return Match(tuple(test for test in match.tests if test[0] in ("category", "feed")))
-
-
-def folder_name(template: str, origin: Origin, date: int | None) -> str:
-    when = time.gmtime(date or 0)
-    values = {
-        "category": origin.category,
-        "feed": origin.name.replace("/", "-"),  # A feed's own title must not be able to add folder levels.
-        "year": f"{when.tm_year}" if date else "{year}",
-        "month": f"{when.tm_mon:02}" if date else "{month}",
-    }
-    levels = map(_safe_level, PLACEHOLDER.sub(lambda match: values[match[1]], template).split("/"))
-    return "/".join(filter(None, levels))
-
-
-def _safe_level(name: str) -> str:
-    name = one_line(re.sub(r'[\\*%"]', " ", name)).lstrip(".~ ")
-    return name.encode()[:_LEVEL_BYTES].decode(errors="ignore").rstrip(". ")
 
 
 def may_touch(mail: DeliveredMail, route: Route) -> bool:
@@ -111,7 +92,7 @@ def _values(field: str, item: Item, origin: Origin) -> Sequence[str]:
             levels = [level.strip() for level in origin.category.split("/")]
             return ["/".join(levels[: depth + 1]) for depth in range(len(levels))]
         case "feed":
-            return [origin.name, origin.address, origin.key]
+            return [origin.name, origin.key, without_credentials(origin.key), public(origin.address)]
         case "tag":
             return item.tags
         case "word":

@@ -107,7 +107,7 @@ class Actions:
             config = parse(edited, self._config.file, os.environ, strict=False)
             folders.extend(possible_folders(config.feeds[-1], config.feeds[-1].origin(title), config.rules))
             # There its articles would become requests in their turn, or pass for receipts.
-            if any(map(config.is_own_folder, folders)):
+            if any(map(config.is_own_folder, [*folders, f"{config.root}/{category}"])):
                 raise Error("its mail would go to one of rss2imap's own folders; choose another category")
             return edited
 
