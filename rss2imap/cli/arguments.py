@@ -110,6 +110,7 @@ def _add_setup_commands(command: Command) -> None:
     import_ = command("import", "importing.import_feeds", summary, "~/.config/rss2email.cfg")
     import_.add_argument("file", metavar="FILE", help="the OPML file or the other program's configuration")
     import_.add_argument("--state", metavar="FILE", help="rss2email.json, if it is not in its usual place")
+    import_.add_argument("--backlog", type=int, metavar="N", help="deliver only each new feed's latest N articles")
 
     command("export", "feedlist.export", "print the feeds as OPML", "> feeds.opml")
 

@@ -25,22 +25,24 @@ from rss2imap.store.database import open_store
 from rss2imap.text import count
 from rss2imap.urls import is_web
 
-MAX_BYTES = 64 << 20
-_CATCH_UP = 'Run "rss2imap run --catch-up" first, so that what you have already had is not sent again.'
+MAX_BYTES = 32 << 20
+_MAX_STATE_BYTES = 64 << 20
+_MAX_BACKLOG = 100_000
 
 
 def import_feeds(arguments: Namespace) -> int:
-    text = decode(_read(arguments.file))
+    if arguments.backlog is not None and not 0 <= arguments.backlog <= _MAX_BACKLOG:
+        raise UsageError(f"--backlog takes a number from 0 to {_MAX_BACKLOG:,}")
+    text = decode(_read(arguments.file, MAX_BYTES))
     text = re.sub(r"^<\?xml[^>]*>\n?", "", re.sub(r"\r\n?", "\n", text))
-    seen, advice = {}, 'Fetch them with "rss2imap run", or skip their present articles with "rss2imap run --catch-up".'
+    seen = {}
     if re.match(r"\s*<", text) and re.search(r"<opml\b", text, re.I):
         imported = read_opml(text)
     elif re.search(r"^\[(DEFAULT|feed\..*)\]", text, re.M):
         imported = read_rss2email(text)
         seen = _seen_by_rss2email(arguments, imported)
-        advice = 'Stop rss2email, then "rss2imap run" goes on where it left off.' if seen else _CATCH_UP
     elif re.search(r"^feeds\s*:", text, re.M):
-        imported, advice = read_feed2imap(text, arguments.file), _CATCH_UP
+        imported = read_feed2imap(text, arguments.file)
     else:
         raise UsageError(f"{arguments.file} is not OPML, nor a configuration of rss2email, feed2imap or feed2imap-go")
 
@@ -52,11 +54,13 @@ def import_feeds(arguments: Namespace) -> int:
     else:
         rules, config, account_notes = _first_rules(imported, arguments.file, file)
     new = _new_entries(imported, config)
+    if arguments.backlog is not None:
+        new = [entry | {"backlog": arguments.backlog} for entry in new]
     edited = edit.with_feeds(rules, new, file)
     # The seen articles are stored first, so that no run can find the feeds without their history.
     _store_seen(config, {_key(entry): seen[entry["name"]] for entry in imported.feeds if entry.get("name") in seen})
     if exists:
-        save.change(file, lambda current: edit.with_feeds(current, new, file))
+        save.change(file, lambda current: edited if current == rules else edit.with_feeds(current, new, file))
     else:
         save.create(file, edited)
 
@@ -68,8 +72,18 @@ def import_feeds(arguments: Namespace) -> int:
         ending = f"; {known} there already." if known else "."
         say(f"Added {count(len(new), 'feed')} to {home_relative(file)}{ending}")
         if new:
-            say(advice)
+            say(_advice(bool(seen), config.defaults.backlog if arguments.backlog is None else arguments.backlog))
     return 0
+
+
+def _advice(has_history: bool, backlog: int | None) -> str:
+    if has_history:
+        return 'Stop rss2email, then "rss2imap run" goes on where it left off.'
+    if backlog is None:
+        return '"rss2imap run" delivers all their present articles. For fewer, first set "backlog" in rules.yaml.'
+    if backlog == 0:
+        return '"rss2imap run" skips their present articles, and delivers those that come later.'
+    return f'"rss2imap run" delivers the latest {count(backlog, "article")} of each.'
 
 
 def _first_rules(imported: Imported, source: str, file: str) -> tuple[str, Config, list[str]]:
@@ -87,16 +101,16 @@ def _first_rules(imported: Imported, source: str, file: str) -> tuple[str, Confi
     return rules, config, notes_on_written(account, imported.accounts)
 
 
-def _read(file: str) -> bytes:
+def _read(file: str, limit: int) -> bytes:
     if is_web(file):
         raise UsageError("import takes a file; download it first")
     try:
         with open(sys.stdin.fileno() if file == "-" else file, "rb") as stream:
-            raw = stream.read(MAX_BYTES + 1)
+            raw = stream.read(limit + 1)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
-        raise UsageError(f"{file} is too large: the limit is {MAX_BYTES >> 20} MiB")
+    if len(raw) > limit:
+        raise UsageError(f"{file} is too large: the limit is {limit >> 20} MiB")
     return raw
 
 
@@ -124,7 +138,7 @@ def _seen_by_rss2email(arguments: Namespace, imported: Imported) -> dict[str, li
     if not file:
         imported.notes.append("rss2email.json, its record of seen articles, was not found; name it with --state")
         return {}
-    raw = _read(file)
+    raw = _read(file, _MAX_STATE_BYTES)
     try:
         return read_seen(raw)
     except UsageError as error:

@@ -8,18 +8,14 @@ from rss2imap.articles.rules import may_apply, possible_folders
 from rss2imap.cli.terminal import complain
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config, Feed
-from rss2imap.text import HOUR, MINUTE
-
-_LIFETIMES = ("expire", "expire_unread", "keep")
 
 
 class _Warning(NamedTuple):
-    line: int  # 0 if it is not known
+    line: int
     text: str
 
 
 def warn_of_settings(config: Config, titles: Mapping[str, str]) -> None:
-    _print(config, _short_lifetimes({"keep": config.keep}, line=0))
     _print(config, _missing_files(config.feeds))
     warn_of_feeds(config.feeds, config, titles)
     _print(config, _of_rules(config, titles))
@@ -29,28 +25,23 @@ def warn_of_added_feeds(before: Config) -> None:
     """Reads the file again, for the lines that the new feeds are on."""
     after, known = load(before.file, strict=False), {feed.key for feed in before.feeds}
     warn_of_feeds([feed for feed in after.feeds if feed.key not in known], after, {})
+    if after.login_hosts != before.login_hosts:
+        hosts = ", ".join(after.login_hosts or ()) or "no host"
+        complain(f'the login in "defaults" is now sent to {hosts}; to send it to another, add that to "login_hosts"')
 
 
 def warn_of_feeds(feeds: Iterable[Feed], config: Config, titles: Mapping[str, str]) -> None:
     """Each warning is given for the first feed only, since many feeds may share it through `defaults` or a rule."""
     first: dict[str, _Warning] = {}
     for feed in feeds:
-        for warning in (*_short_lifetimes(feed.mail_options._asdict(), feed.line), *_own_folders(feed, config, titles)):
+        for warning in _own_folders(feed, config, titles):
             first.setdefault(warning.text, warning)
     _print(config, first.values())
 
 
 def _print(config: Config, warnings: Iterable[_Warning]) -> None:
     for line, text in warnings:
-        complain(f"warning: {config.file}:{line}: {text}" if line else f"warning: {config.file}: {text}")
-
-
-def _short_lifetimes(options: Mapping[str, object], line: int) -> Iterator[_Warning]:
-    """Whoever writes 6M means months, and would lose mail after six minutes."""
-    for key in _LIFETIMES:
-        seconds = options.get(key)
-        if isinstance(seconds, int | float) and MINUTE <= seconds < HOUR:
-            yield _Warning(line, f'"{key}" is less than an hour; "m" means minutes, so write six months as 180d')
+        complain(f"warning: {config.file}:{line}: {text}")
 
 
 def _missing_files(feeds: Iterable[Feed]) -> Iterator[_Warning]:
@@ -78,4 +69,3 @@ def _of_rules(config: Config, titles: Mapping[str, str]) -> Iterator[_Warning]:
             for pattern in patterns
         ):
             yield _Warning(rule.line, '"|" means "or" only between slashes, as in /one|other/')
-        yield from _short_lifetimes(rule.actions, rule.line)

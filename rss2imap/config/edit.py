@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from rss2imap.config.load import LOADER, parse
+from rss2imap.config import logins
+from rss2imap.config.load import LOADER, MAX_BYTES, parse
 from rss2imap.config.settings import Config
 from rss2imap.errors import UsageError
 
@@ -38,12 +39,31 @@ def with_feeds(text: str, entries: Sequence[Entry], file: str) -> str:
     if not entries:
         return text
     before = _settings(text, file)
+    if logins.has_login(before.defaults.http) and before.login_hosts is None:
+        text, before = _with_login_hosts(text, before, entries, file)
     values = [entry["url"] if entry.keys() == {"url"} else dict(entry) for entry in entries]
     bom, body = _split_bom(text)
     edited = bom + _added(body, values)
+    if len(edited.encode(errors="replace")) > MAX_BYTES:
+        raise UsageError(f"{file} is left as it was, because it would pass the limit of {MAX_BYTES >> 20} MiB")
     after = _settings(edited, file, edited=True)
     _verify(before, after._replace(feeds=after.feeds[: -len(entries)]), file)
     return edited
+
+
+def _with_login_hosts(text: str, before: Config, entries: Sequence[Entry], file: str) -> tuple[str, Config]:
+    """If the new feeds bring another host, write down which one the login in `defaults` has gone to so far."""
+    hosts = tuple(logins.hosts_sharing(before.defaults.http, before.feeds))
+    if all(entry.get("guarded") or logins.host_in(entry.get("url", "")) in hosts for entry in entries):
+        return text, before
+    bom, body = _split_bom(text)
+    _, _, defaults = _find(body, "defaults")
+    if defaults and defaults.shape == "mapping":
+        text = bom + _with_option(body, defaults, "login_hosts", list(hosts))
+    after = _settings(text, file, edited=True)
+    # A feed that is a file or a command has no host, and loses a login that it could never send.
+    _verify(before._replace(login_hosts=hosts, feeds=after.feeds), after, file)
+    return text, after
 
 
 def without_feed(text: str, key: str, file: str) -> str:
@@ -63,7 +83,7 @@ def with_options(text: str, key: str, changes: Mapping[str, object], file: str) 
     bom, body = _split_bom(text)
     body = _as_mapping(body, position)
     for name, value in changes.items():
-        body = _with_option(body, position, name, value)
+        body = _with_option(body, _feed_span(body, position)[1], name, value)
     after = _settings(bom + body, file, edited=True)
     feeds = (*before.feeds[:position], *after.feeds[position : position + 1], *before.feeds[position + 1 :])
     _verify(before._replace(feeds=feeds), after, file)
@@ -72,7 +92,7 @@ def with_options(text: str, key: str, changes: Mapping[str, object], file: str) 
 
 def _feed_span(text: str, position: int) -> tuple[_Span, _Span]:
     """Return the spans of the value of "feeds" and of one feed in it."""
-    _, _, feeds = _find_feeds(text)
+    _, _, feeds = _find(text, "feeds")
     assert feeds
     if feeds.shape != "list":
         return feeds, feeds
@@ -104,8 +124,7 @@ def _pair(name: str, value: object, flow: bool) -> str:
     return as_yaml({name: value}).strip()
 
 
-def _with_option(text: str, position: int, name: str, value: object) -> str:
-    _, item = _feed_span(text, position)
+def _with_option(text: str, item: _Span, name: str, value: object) -> str:
     line = _pair(name, value, item.flow)
     pairs = list(zip(item.children[::2], item.children[1::2], strict=True))
     names = [text[key.start : key.end].strip("\"'") for key, _ in pairs]
@@ -135,8 +154,10 @@ def _with_option(text: str, position: int, name: str, value: object) -> str:
 
 def _added(text: str, values: list[Any]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    root, key, feeds = _find_feeds(text)
-    inline = as_yaml(values, flow=True).strip()
+    root, key, feeds = _find(text, "feeds")
+
+    def inline() -> str:
+        return as_yaml(values, flow=True).strip()
 
     def insert_lines(after: int, indent: str, first: str = "") -> str:
         """Return the text with the line `first`, if any, and the new feeds below the line that holds `after`."""
@@ -149,19 +170,19 @@ def _added(text: str, values: list[Any]) -> str:
     if not (key and feeds):
         if root.flow:
             end = root.children[-1].end
-            return f'{text[:end]}, "feeds": {inline}{text[end:]}'
+            return f'{text[:end]}, "feeds": {inline()}{text[end:]}'
         margin = " " * _column(text, root.children[0].start)
         return insert_lines(root.end, margin + "  ", first=f"{margin}feeds:")
     if feeds.shape == "list" and feeds.children:
         if feeds.flow:
             end = feeds.children[-1].end
-            return f"{text[:end]}, {inline[1:-1]}{text[end:]}"
+            return f"{text[:end]}, {inline()[1:-1]}{text[end:]}"
         return insert_lines(feeds.end, " " * _column(text, _dash_position(text, feeds.children[-1])))
     # "feeds" is empty, or holds a single feed in place of a list.
     written = text[feeds.start : feeds.end]
     single = "" if feeds.shape == "list" or written in ("", "~", "null") else written
     if root.flow:
-        return text[: feeds.start] + inline.replace("[", f"[{single}, " if single else "[", 1) + text[feeds.end :]
+        return text[: feeds.start] + inline().replace("[", f"[{single}, " if single else "[", 1) + text[feeds.end :]
     indent = " " * (_column(text, key.start) + 2)
     if single and _BREAK.search(text, key.end, feeds.start):
         listed = "- " + _BREAK.sub(r"\g<0>  ", single)
@@ -172,7 +193,7 @@ def _added(text: str, values: list[Any]) -> str:
 
 
 def _removed(text: str, position: int) -> str:
-    _, _, feeds = _find_feeds(text)
+    _, _, feeds = _find(text, "feeds")
     assert feeds
     if feeds.shape != "list":
         return text[: feeds.start] + "[]" + text[feeds.end :]
@@ -189,8 +210,8 @@ def _removed(text: str, position: int) -> str:
     return text[:start] + "".join(comments) + text[end:]
 
 
-def _find_feeds(text: str) -> tuple[_Span, _Span | None, _Span | None]:
-    """Return the spans of the whole file, of the key "feeds" and of its value. The last two may be missing."""
+def _find(text: str, name: str) -> tuple[_Span, _Span | None, _Span | None]:
+    """Return the spans of the whole file, of a top-level key and of its value. The last two may be missing."""
     line_starts = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
     open_spans = [_Span(0, 0, shape="list", flow=False, children=[])]
     for event in yaml.parse(text, LOADER):
@@ -206,7 +227,7 @@ def _find_feeds(text: str) -> tuple[_Span, _Span | None, _Span | None]:
             open_spans[-1].children.append(_Span(start, end, shape="scalar", flow=False, children=[]))
     root = open_spans[0].children[0]
     for key, value in zip(root.children[::2], root.children[1::2], strict=True):
-        if text[key.start : key.end].strip("\"'") == "feeds":
+        if text[key.start : key.end].strip("\"'") == name:
             return root, key, value
     return root, None, None
 

@@ -6,7 +6,6 @@ Values are read from their text, never from YAML's guess at a type, so `007` and
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -16,8 +15,9 @@ from rss2imap.text import DAY, HOUR, MINUTE
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
 _UNITS = {"ms": 0.001, "s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 _DURATION_PART = (
-    r"(\d+(?:\.\d+)?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?|y) *"
+    r"(\d+(?:\.\d+)?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?|y(?:ears?)?) *"
 )
+_MONTHS = r"(\d+(?:\.\d+)?) *{}(?![A-Za-z])"
 MAX_DEPTH = 32
 TEXT_SCHEMA = {"type": ["string", "number", "boolean"]}
 
@@ -129,19 +129,26 @@ def number(least: float, most: float, whole: bool = False) -> Field:
     return scalar(parse, {"type": "integer" if whole else "number", "minimum": least, "maximum": most})
 
 
-def duration(least: float = 0.001, **words: float | None) -> Field:
-    """Return a field for a duration in seconds. `words` are accepted in its place, such as never=None."""
+def duration(least: float = 0.001, is_age: bool = False, words: Mapping[str, float | None] = {}) -> Field:
+    """Return a field for a duration in seconds. `words` are accepted in its place, such as {"never": None}.
+
+    Ages are often counted in months, so with `is_age` even a small "m" is not taken for minutes.
+    """
 
     def parse(text: str) -> float | None:
-        text = text.strip().lower()
-        if text in words:
-            return words[text]
-        if not re.fullmatch(f"(?:{_DURATION_PART})+|0", text):
-            raise ValueError(f'must be a duration with a unit, such as 20s, 15m, 1h30m or 30d, not "{text}"')
-        parts = re.findall(_DURATION_PART, text)
+        text = text.strip()
+        if text.lower() in words:
+            return words[text.lower()]
+        if advice := _ambiguity(text, is_age):
+            raise ValueError(f'cannot be "{text}": {advice}')
+        examples = " or ".join(["12h, 30d, 1y", *words] if is_age else ["20s, 15m, 1h30m", "30d"])
+        if not re.fullmatch(f"(?:{_DURATION_PART})+|0", text.lower()):
+            raise ValueError(f'must be a duration with a unit, such as {examples}, not "{text}"')
+        parts = re.findall(_DURATION_PART, text.lower())
         seconds = sum(float(amount) * _UNITS.get(unit, _UNITS[unit[0]]) for amount, unit in parts)
         if not least <= seconds <= 100 * _UNITS["y"]:
-            raise ValueError(f'must be between {least:g}s and 100y, not "{text}"')
+            shortest = "1h" if least == HOUR else f"{least:g}s"
+            raise ValueError(f'must be between {shortest} and 100y, such as {examples}, not "{text}"')
         return seconds
 
     alternatives: list[dict[str, Any]] = [{"type": "string", "pattern": r"^(\d+(\.\d+)? *[A-Za-z]+ *)+$"}]
@@ -151,15 +158,31 @@ def duration(least: float = 0.001, **words: float | None) -> Field:
     return scalar(parse, {"anyOf": alternatives})
 
 
+def _ambiguity(text: str, is_age: bool) -> str:
+    """Return why a person could mean something else by this duration and what to write, or "" if it is plain."""
+    if months := re.search(_MONTHS.format("(?i:mo|mos|mon|mths?|months?)"), text):
+        return f"months differ in length; write {float(months[1]) * 30:g}d"
+    follows_hours = re.search(r"\d *h", text, re.I)
+    if not follows_hours and (months := re.search(_MONTHS.format("[mM]" if is_age else "M"), text)):
+        amount = float(months[1])
+        return f'it could mean months or minutes; write {amount * 30:g}d for months, and minutes as "min"'
+    if re.search(r"\d,\d|(?<!\d)[1-9]\d{0,2}\.\d{3}(?!\d)", text):
+        return "its mark could set off decimals or thousands; write it like 1.5d or 1500d"
+    return ""
+
+
 def schedule(**words: float | None) -> Field:
     """Return a field for a duration of at least a minute, or for one or more set times such as "mon 07:00"."""
-    period = duration(60, daily=DAY, weekly=7 * DAY, **words)
+    period = duration(60, words={"daily": DAY, "weekly": 7 * DAY} | words)
 
     def read(node: Node, key: str, state: ParseState) -> Any:
         texts = many(TEXT).read(node, key, state)
         if isinstance(node, ScalarNode):
-            with suppress(LineError):
+            try:
                 return period.read(node, key, state)
+            except LineError:
+                if _ambiguity(texts[0], is_age=False) and not re.search(r"\d[:.]\d\d\b|[ap]m\b", texts[0], re.I):
+                    raise
         from rss2imap.clock import parse_times
 
         times: set[str] = set()
@@ -203,9 +226,9 @@ def many(field: Field) -> Field:
     return Field(read, {"anyOf": [field.schema, {"type": "array", "items": field.schema}, {"type": "null"}]})
 
 
-def entries(node: Node, key: str, depth: int = 0) -> dict[str, tuple[Node, Node]]:
+def entries(node: Node, key: str) -> dict[str, tuple[Node, Node]]:
     """Return a mapping's key and value nodes by name, with YAML's merge keys (<<) applied."""
-    if not isinstance(node, MappingNode) or depth > MAX_DEPTH:
+    if not isinstance(node, MappingNode):
         raise LineError(node, f'"{key}" must hold "key: value" lines, with a space after each colon')
     merged: dict[str, tuple[Node, Node]] = {}
     own: dict[str, tuple[Node, Node]] = {}
@@ -213,7 +236,7 @@ def entries(node: Node, key: str, depth: int = 0) -> dict[str, tuple[Node, Node]
         name = written(name_node, key)
         if name == "<<":
             for other in reversed(value.value if isinstance(value, SequenceNode) else [value]):
-                merged |= entries(other, key, depth + 1)
+                merged |= entries(other, key)
         elif name in own:
             raise LineError(name_node, f'"{name}" is repeated; merge it with the one on line {line_of(own[name][0])}')
         else:

@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
-from rss2imap.config import fields, schema
+from rss2imap.config import fields, logins, schema
 from rss2imap.config.fields import LineError, ParseState
 from rss2imap.config.settings import DEFAULT_ROOT, Config, Feed, Output, Postgres, guarded_http
 from rss2imap.errors import ConfigError, UsageError
 from rss2imap.model import MAIL
 
 MAX_BYTES = 8 << 20
+MAX_VALUES = 300_000  # keys, values, lists and mappings, with each alias counted as all that it stands for
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -48,11 +50,7 @@ def read_text(file: str) -> str:
 def compose(text: str, file: str) -> yaml.Node:
     text = text.removeprefix("\ufeff")
     try:
-        depth = 0
-        for event in yaml.parse(text, LOADER):  # the composer recurses in C, so nesting is checked first
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > fields.MAX_DEPTH:
-                raise UsageError(f"{file} is nested more than {fields.MAX_DEPTH} levels deep")
+        _check_size(text, file)
         root: yaml.Node | None = yaml.compose(text, LOADER)
     except yaml.MarkedYAMLError as error:
         raise UsageError(f"{file}:{_explain(error, text.splitlines())}") from None
@@ -62,6 +60,46 @@ def compose(text: str, file: str) -> yaml.Node:
     if root is None:
         raise UsageError(f'{file} is empty; remove it and run "rss2imap init"')
     return root
+
+
+class _Size(NamedTuple):
+    """How much a value holds, with its aliases written out."""
+
+    values: int
+    characters: int
+    depth: int
+
+
+def _check_size(text: str, file: str) -> None:
+    """A few aliases can stand for billions of values, and the composer recurses in C. So this comes first."""
+    values = characters = 0
+    anchors: dict[str | None, _Size] = {}
+    starts: list[tuple[str | None, _Size]] = []  # for each open list or mapping, its anchor and the totals before it
+    deepest = [0]  # the deepest level reached in the file, and in each of those
+    for event in yaml.parse(text, LOADER):
+        if isinstance(event, yaml.ScalarEvent):
+            values, characters = values + 1, characters + len(event.value)
+            if event.anchor:
+                anchors[event.anchor] = _Size(1, len(event.value), 0)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            starts.append((event.anchor, _Size(values, characters, len(starts))))
+            deepest.append(len(starts))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, start), reached = starts.pop(), deepest.pop()
+            anchors[anchor] = _Size(values - start.values, characters - start.characters, reached - start.depth)
+            deepest[-1] = max(deepest[-1], reached)
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in starts):
+                raise UsageError(f"{file}: an alias (*name) refers to itself; remove it")
+            size = anchors.get(event.anchor, _Size(1, 0, 0))
+            values, characters = values + size.values, characters + size.characters
+            deepest[-1] = max(deepest[-1], len(starts) + size.depth)
+        if deepest[-1] > fields.MAX_DEPTH:
+            raise UsageError(f"{file} is nested more than {fields.MAX_DEPTH} levels deep")
+        if values > MAX_VALUES or characters > MAX_BYTES:
+            limit = f"{MAX_VALUES:,} keys and values, and {MAX_BYTES >> 20} MiB"
+            raise UsageError(f"{file} is too large: the limit is {limit}, with each alias (*name) written out")
 
 
 def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
@@ -107,19 +145,34 @@ def parse(text: str, file: str, environment: Mapping[str, str], strict: bool = T
         _check_outputs(root, values["outputs"], state)
     except LineError as mistake:
         raise ConfigError(file, mistake.line, str(mistake)) from None
-    except RecursionError:
-        raise UsageError(f"{file}: an alias (*name) refers to itself; remove it") from None
     root_folder = values.get("root", DEFAULT_ROOT)
     built_in = Feed("", "", root=root_folder, folder=root_folder + "/{category}")
+    login_hosts = values["login_hosts"] = values.get("defaults", {}).get("login_hosts")
     defaults = values["defaults"] = schema.feed_from(built_in, values.get("defaults", {}))
-    # A feed that a stranger's mail may have added must not inherit credentials, or the way into the home network.
-    guarded = defaults._replace(http=guarded_http(defaults.http))
-    values["feeds"] = tuple(
-        schema.feed_from(guarded if feed.get("guarded") else defaults, feed) for feed in values.get("feeds", ())
-    )
+    values["feeds"] = tuple(_feed(feed, defaults, login_hosts) for feed in values.get("feeds", ()))
+    if login_hosts is None:
+        _check_login_has_one_host(values["feeds"], defaults, file)
     _check_feeds(values["feeds"], file)
     values.setdefault("database", os.path.splitext(file)[0] + ".db")
     return Config(file=file, directory=state.directory, secrets=tuple(set(state.secrets) - {""}), **values)
+
+
+def _feed(values: dict[str, Any], defaults: Feed, login_hosts: tuple[str, ...] | None) -> Feed:
+    if values.get("guarded"):
+        # A feed that a stranger's mail may have added must not inherit credentials, or the way into the home network.
+        defaults = defaults._replace(http=guarded_http(defaults.http))
+    elif login_hosts is not None and logins.host_in(values.get("url", "")) not in login_hosts:
+        defaults = defaults._replace(http=logins.without_login(defaults.http))
+    return schema.feed_from(defaults, values)
+
+
+def _check_login_has_one_host(feeds: tuple[Feed, ...], defaults: Feed, file: str) -> None:
+    """The file does not tell which of several hosts the login was written for, and which was added later."""
+    known = [(host, feed) for host, feed in logins.hosts_sharing(defaults.http, feeds).items() if "${" not in host]
+    if len(known) > 1:
+        advice = 'list the hosts that it is for in "defaults", as in "login_hosts: [example.org]"'
+        problem = 'the user, password or headers in "defaults" would go to a second host with this feed'
+        raise ConfigError(file, known[1][1].line, f"{problem}; {advice}")
 
 
 def _check_outputs(root: yaml.Node, outputs: dict[str, Output], state: ParseState) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from rss2imap import masking, urls
-from rss2imap.config import fields, syntax
+from rss2imap.config import fields, logins, syntax
 from rss2imap.config.fields import (
     BOOLEAN,
     COMMAND,
@@ -44,7 +44,7 @@ from rss2imap.config.settings import (
     Webhook,
     Weights,
 )
-from rss2imap.text import DAY
+from rss2imap.text import DAY, HOUR
 
 Record = TypeVar("Record", bound=Any)
 
@@ -87,6 +87,7 @@ _HEADERS = table(scalar(syntax.header_value, TEXT_SCHEMA, secret=True))
 _FOLDER = syntax.template("category", "feed", "year", "month")
 _SELECTOR = scalar(syntax.selector, TEXT_SCHEMA)
 _SELECTORS = many(_SELECTOR)
+_LIFETIME = duration(HOUR, is_age=True, words={"never": None})
 _MAIL_OPTIONS = {
     "updates": choice("replace", "reply", "ignore"),
     "images": choice("remote", "embed", "none"),
@@ -98,8 +99,8 @@ _MAIL_OPTIONS = {
     "from": syntax.template("feed", "author", "category"),
     "stylesheet": path(must_exist=True),
     "thread": BOOLEAN,
-    "expire": duration(1, never=None),
-    "expire_unread": duration(1, never=None),
+    "expire": _LIFETIME,
+    "expire_unread": _LIFETIME,
     "digest": fields.schedule(true=DAY, yes=DAY, on=DAY, false=None, no=None, off=None, never=None),
 }
 _FEED_OPTIONS = _MAIL_OPTIONS | {
@@ -197,7 +198,7 @@ _MATCH_RECORD = record(
     | {
         "word": many(scalar(syntax.word_pattern, TEXT_SCHEMA)),
         "enclosure": many(choice("audio", "video", "image", "file", "any")),
-        "older_than": duration(1),
+        "older_than": duration(1, is_age=True),
         "not": many(_MATCH),
     }
 )
@@ -321,9 +322,9 @@ FILE = record(
         "control": fields.switch(_CONTROL, Control()),
         "database": path(),
         "dedupe": choice("everywhere", "folder"),
-        "keep": duration(1, forever=None),
+        "keep": duration(HOUR, is_age=True, words={"forever": None}),
         "site_connections": number(1, 64, whole=True),
-        "defaults": _options(_FEED_OPTIONS),
+        "defaults": _options(_FEED_OPTIONS | {"login_hosts": many(scalar(logins.host_in, TEXT_SCHEMA))}),
         "feeds": many(Field(_feed, {"anyOf": [{"type": "string"}, _FEED_RECORD.schema]})),
         "rules": many(Field(_rule, _RULE_RECORD.schema)),
         "stories": record(_STORIES, Stories),

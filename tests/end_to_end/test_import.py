@@ -143,7 +143,7 @@ def test_a_pickled_state_is_never_loaded(gateway):
     (gateway.home / "rss2email.json").write_bytes(pickle.dumps(Trap()))
     gateway.configure()
     said = imported(gateway, "[feed.a]\nurl = https://a.example/")
-    assert "--catch-up" in said.out
+    assert "backlog" in said.out and "--catch-up" not in said.out
     assert "not imported" in said.err
     assert not (gateway.home / "sprung").exists()
 
@@ -169,7 +169,7 @@ feeds:
     first, second = config.feeds
     assert (first.polling.min_interval, first.mail_options.images, second.polling.paused) == (48 * 3600, "embed", True)
     assert all(word in said.err for word in ("max-failures", "always-new", "Script", "else.example"))
-    assert "--catch-up" in said.out
+    assert "backlog" in said.out and "--catch-up" not in said.out
     assert gateway.rules.stat().st_mode & 0o777 == 0o600
 
 

@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 from rss2imap.config.edit import literal
 from rss2imap.config.syntax import PLACEHOLDER
+from rss2imap.errors import UsageError
 from rss2imap.masking import public
-from rss2imap.text import one_line
+from rss2imap.text import one_line, shorten
 from rss2imap.urls import is_web, without_feed_scheme
 
+MAX_FEEDS = 10_000
+MAX_ACCOUNTS = 100
+MAX_OPTION_LENGTH = 2000  # characters; a long option that many feeds inherit would be written out for each
 CERTIFICATE_ADVICE = 'rss2imap always checks certificates; name a self-signed one or a private authority in "ca_file"'
 
 
@@ -29,9 +33,16 @@ class Imported(NamedTuple):
         """
         url, name = without_feed_scheme(address), one_line(name)
         if not is_web(url) or not url.isprintable():
-            self.notes.append(f'skipped "{name}": {public(one_line(url)) or "it"} is not an http or https address')
+            self.notes.append(
+                f'skipped "{public(name)}": {public(one_line(url)) or "it"} is not an http or https address'
+            )
             return
-        entry = {"url": url, "name": "" if name == url else name} | options
+        if len(self.feeds) >= MAX_FEEDS:
+            raise UsageError(f"the file has too many feeds: the limit is {MAX_FEEDS:,}")
+        entry = {"url": url, "name": "" if name == url else shorten(name, MAX_OPTION_LENGTH)} | options
+        if any(isinstance(value, str) and len(value) > MAX_OPTION_LENGTH for value in options.values()):
+            limit = f"the limit is {MAX_OPTION_LENGTH:,} characters"
+            raise UsageError(f"a category, folder or other option of {public(url)} is too long: {limit}")
         self.feeds.append(
             {key: literal(value) if isinstance(value, str) else value for key, value in entry.items() if value}
         )
@@ -39,6 +50,8 @@ class Imported(NamedTuple):
     def use_account(self, account: Account) -> None:
         if account not in self.accounts:
             self.accounts.append(account)
+        if len(self.accounts) > MAX_ACCOUNTS:
+            raise UsageError(f"the file names too many accounts: the limit is {MAX_ACCOUNTS}")
 
     def note_options(self, where: str, names: list[str]) -> None:
         if names:

@@ -74,8 +74,6 @@ def read_feed2imap(text: str, file: str) -> Imported:
         _walk(top["feeds"], inherited, root, source, imported, visited=set())
     except fields.LineError as error:
         raise UsageError(f"{file}:{error.line}: {error}") from None
-    except RecursionError:
-        raise UsageError(f"{file} has groups that are nested too deeply") from None
     return imported
 
 

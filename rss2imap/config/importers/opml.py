@@ -5,20 +5,28 @@ It is read with regular expressions, because feed readers often write it ill-for
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from xml.etree import ElementTree
 
 from rss2imap.config.importers import Imported
+from rss2imap.errors import UsageError
+from rss2imap.masking import public
 from rss2imap.text import one_line, unescape_entities
 
 _TAG = re.compile(r"<(/?)outline\b((?>(?:[^<]++|<(?!/?outline\b|/body\b))*))", re.I)
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _MAX_LEVELS = 20
+_MAX_TAGS = 100_000
+_MAX_ATTRIBUTES = 100  # Later ones in a tag are not read.
 
 
 def read_opml(text: str) -> Imported:
     imported = Imported(feeds=[], notes=[], accounts=[])
     levels: list[str] = []
-    for closing, rest in _TAG.findall(re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.S)):
+    for number, tag in enumerate(_TAG.finditer(re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.S))):
+        if number >= _MAX_TAGS:
+            raise UsageError(f"the file has too many outline tags: the limit is {_MAX_TAGS:,}")
+        closing, rest = tag.groups()
         if closing:
             del levels[-1:]
             continue
@@ -30,7 +38,7 @@ def read_opml(text: str) -> Imported:
             first_category = values.get("category", "").partition(",")[0].strip("/ ")
             imported.add(name, values["xmlurl"], category=enclosing_folders or one_line(first_category))
         elif is_leaf:
-            imported.notes.append(f'skipped "{name}": it has no feed address')
+            imported.notes.append(f'skipped "{public(name)}": it has no feed address')
         if not is_leaf:
             levels.append("" if "xmlurl" in values else name.replace("/", "-"))
     if not re.search(r"</opml\s*>", text, re.I):
@@ -40,9 +48,10 @@ def read_opml(text: str) -> Imported:
 
 def _attributes(tag: str) -> dict[str, str]:
     """Return a tag's attributes by lower-case name. If a name is repeated, its first value wins."""
+    found = [each.groups("") for each in islice(_ATTRIBUTE.finditer(tag), _MAX_ATTRIBUTES)]
     return {
         name.lower(): unescape_entities(double_quoted or single_quoted).strip()
-        for name, double_quoted, single_quoted in reversed(_ATTRIBUTE.findall(tag))
+        for name, double_quoted, single_quoted in reversed(found)
     }
 
 

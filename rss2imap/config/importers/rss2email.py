@@ -3,6 +3,8 @@
 import configparser
 import json
 import re
+from collections import ChainMap
+from collections.abc import Mapping
 
 from imapclient import imap_utf7
 
@@ -21,9 +23,14 @@ _SUPPORTED_OPTIONS = re.compile(
     r"url|active|email-protocol|(imap|maildir)-.*|proxy|feed-timeout|same-server-fetch-interval|digest|reply-changes"
     r"|user-agent|trust-(guid|link)"
 )
+_MAX_LINES = 100_000
+_MAX_LINE_LENGTH = 10_000
 
 
 def read_rss2email(text: str) -> Imported:
+    lines = text.split("\n", _MAX_LINES)
+    if len(lines) > _MAX_LINES or max(map(len, lines)) > _MAX_LINE_LENGTH:
+        raise UsageError(f"the file is too large: the limit is {_MAX_LINES:,} lines of {_MAX_LINE_LENGTH:,} characters")
     parser = configparser.ConfigParser(interpolation=None, strict=False, default_section="\0")
     imported = Imported(feeds=[], notes=[], accounts=[])
     try:
@@ -36,7 +43,7 @@ def read_rss2email(text: str) -> Imported:
             imported.note_options(
                 f"[{section}]", [key for key in parser[section] if not _SUPPORTED_OPTIONS.fullmatch(key)]
             )
-            _feed(section.removeprefix("feed."), defaults | dict(parser[section]), imported)
+            _feed(section.removeprefix("feed."), ChainMap(dict(parser[section]), defaults), imported)
     except configparser.Error as error:
         # The error's own message is not shown, because it quotes the line, which may hold a password.
         line = getattr(error, "lineno", None) or getattr(error, "errors", [("?",)])[0][0]
@@ -55,7 +62,7 @@ def read_seen(raw: bytes) -> dict[str, list[str]]:
         raise UsageError("is not the JSON that rss2email 3 writes") from None
 
 
-def _feed(name: str, options: dict[str, str], imported: Imported) -> None:
+def _feed(name: str, options: Mapping[str, str], imported: Imported) -> None:
     def flag(key: str, default: bool = False) -> bool:
         return configparser.ConfigParser.BOOLEAN_STATES.get(options.get(key, "").lower(), default)
 
@@ -90,7 +97,7 @@ def _feed(name: str, options: dict[str, str], imported: Imported) -> None:
     )
 
 
-def _imap(name: str, options: dict[str, str]) -> Account:
+def _imap(name: str, options: Mapping[str, str]) -> Account:
     port = options.get("imap-port") or "143"
     if not is_port(port):
         raise UsageError(f'"imap-port" of the feed "{name}" must be a number from 1 to 65535; mend it and import again')
