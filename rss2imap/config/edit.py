@@ -43,12 +43,17 @@ def with_feeds(text: str, entries: Sequence[Entry], file: str) -> str:
         text, before = _with_login_hosts(text, before, entries, file)
     values = [entry["url"] if entry.keys() == {"url"} else dict(entry) for entry in entries]
     bom, body = _split_bom(text)
+    _check_size(f"{text}{values}", file)  # Writing YAML is slow, so an estimate comes first.
     edited = bom + _added(body, values)
-    if len(edited.encode(errors="replace")) > MAX_BYTES:
-        raise UsageError(f"{file} is left as it was, because it would pass the limit of {MAX_BYTES >> 20} MiB")
+    _check_size(edited, file)
     after = _settings(edited, file, edited=True)
     _verify(before, after._replace(feeds=after.feeds[: -len(entries)]), file)
     return edited
+
+
+def _check_size(text: str, file: str) -> None:
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise UsageError(f"{file} is left as it was, because it would pass the limit of {MAX_BYTES >> 20} MiB")
 
 
 def _with_login_hosts(text: str, before: Config, entries: Sequence[Entry], file: str) -> tuple[str, Config]:

@@ -8,7 +8,7 @@ from rss2imap.config.syntax import PLACEHOLDER
 from rss2imap.errors import UsageError
 from rss2imap.masking import public
 from rss2imap.text import one_line, shorten
-from rss2imap.urls import is_web, without_feed_scheme
+from rss2imap.urls import MAX_LENGTH, is_web, without_feed_scheme
 
 MAX_FEEDS = 10_000
 MAX_ACCOUNTS = 100
@@ -32,6 +32,10 @@ class Imported(NamedTuple):
         Only web addresses are accepted, because a list from elsewhere must not name local files.
         """
         url, name = without_feed_scheme(address), one_line(name)
+        if len(url) > MAX_LENGTH:
+            raise UsageError(
+                f"the address of feed {len(self.feeds) + 1} is too long: the limit is {MAX_LENGTH:,} characters"
+            )
         if not is_web(url) or not url.isprintable():
             self.notes.append(
                 f'skipped "{public(name)}": {public(one_line(url)) or "it"} is not an http or https address'

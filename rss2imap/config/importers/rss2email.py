@@ -23,6 +23,7 @@ _SUPPORTED_OPTIONS = re.compile(
     r"url|active|email-protocol|(imap|maildir)-.*|proxy|feed-timeout|same-server-fetch-interval|digest|reply-changes"
     r"|user-agent|trust-(guid|link)"
 )
+_NOT_AN_OPTION = re.compile(r"[=:].*|[^\s#;\[][^=:]*")
 _MAX_LINES = 100_000
 _MAX_LINE_LENGTH = 10_000
 
@@ -31,6 +32,9 @@ def read_rss2email(text: str) -> Imported:
     lines = text.split("\n", _MAX_LINES)
     if len(lines) > _MAX_LINES or max(map(len, lines)) > _MAX_LINE_LENGTH:
         raise UsageError(f"the file is too large: the limit is {_MAX_LINES:,} lines of {_MAX_LINE_LENGTH:,} characters")
+    # The parser reads on after a mistake, and takes longer over each further one.
+    if mistake := next((number for number, line in enumerate(lines, 1) if _NOT_AN_OPTION.fullmatch(line)), None):
+        raise _not_an_option(mistake)
     parser = configparser.ConfigParser(interpolation=None, strict=False, default_section="\0")
     imported = Imported(feeds=[], notes=[], accounts=[])
     try:
@@ -47,8 +51,12 @@ def read_rss2email(text: str) -> Imported:
     except configparser.Error as error:
         # The error's own message is not shown, because it quotes the line, which may hold a password.
         line = getattr(error, "lineno", None) or getattr(error, "errors", [("?",)])[0][0]
-        raise UsageError(f'line {line} is not "key = value"; mend it and import again') from None
+        raise _not_an_option(line) from None
     return imported
+
+
+def _not_an_option(line: object) -> UsageError:
+    return UsageError(f'line {line} is not "key = value"; mend it and import again')
 
 
 def read_seen(raw: bytes) -> dict[str, list[str]]:
