@@ -4,7 +4,6 @@ A part of an address that could be a secret is taken for one, and a short hash s
 masked address of its feed, so a change to these rules must keep the earlier spellings in `feed_headers`.
 """
 
-import hashlib
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -66,10 +65,15 @@ def public(address: str) -> str:
     address = without_login(address)
     pieces, position = [], 0
     for start, end in _secret_spans(address):
-        digest = hashlib.sha256(unquote(address[start:end]).encode(errors="replace")).hexdigest()
-        pieces += [address[position:start], _MASK, digest[:8]]
+        pieces += [address[position:start], _MASK, _short_hash(address[start:end])]
         position = end
     return "".join(pieces) + address[position:]
+
+
+def _short_hash(secret: str) -> str:
+    import hashlib  # It loads OpenSSL, which a run with nothing due otherwise does without.
+
+    return hashlib.sha256(unquote(secret).encode(errors="replace")).hexdigest()[:8]
 
 
 def with_public_addresses(text: str) -> str:
