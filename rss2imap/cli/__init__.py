@@ -10,6 +10,7 @@ from importlib import import_module
 
 from rss2imap.cli.arguments import parse
 from rss2imap.cli.terminal import complain
+from rss2imap.cli.threads import keep_threads_small
 from rss2imap.config.load import config_path
 from rss2imap.errors import Error
 
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron's locale may not hold a feed's script
     signal.signal(signal.SIGTERM, _terminate)
+    keep_threads_small()
     module, function = arguments.handler.split(".")
     try:
         with ExitStack() as stack:
