@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rss2imap.markup import tags
+from rss2imap.markup import tags, visibility
 from rss2imap.markup.tree import Element
 
-_HIDDEN_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|mso-hide\s*:\s*all)", re.I)
-# KaTeX and MathJax draw a formula with hundreds of spans, beside the MathML that we show instead.
-_HIDDEN_CLASSES = frozenset(("sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden", "katex-html"))
 _SHARE_BOXES = frozenset(("feedflare", "sharedaddy", "addtoany_share_save_container", "mf-viral"))
 _SHARE_LINK = re.compile(
     r"\s*(?:https?:)?//(?:[\w-]+\.)*(?:"
@@ -33,10 +30,7 @@ def is_hidden(element: Element) -> bool:
         return True
     if not attributes or element.tag == "img":  # pictures.py judges pictures, whose placeholders are often hidden.
         return False
-    if "class" in attributes and not _HIDDEN_CLASSES.isdisjoint(attributes["class"].split()):
-        return True
-    is_styled_away = "style" in attributes and bool(_HIDDEN_STYLE.search(attributes["style"]))
-    return is_styled_away or attributes.get("hidden", "until-found") != "until-found"
+    return visibility.is_switched_off(attributes)
 
 
 def share_links(root: Element, all_links: Iterable[Element]) -> set[Element]:

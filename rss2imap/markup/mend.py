@@ -1,16 +1,19 @@
 """Rewrites a publisher's tree into one that a mail can show: few tags, absolute addresses, and nothing lost."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
+from typing import Literal
 from urllib.parse import unquote
 
 from rss2imap.markup import clutter, tags
 from rss2imap.markup.formula import formula_text
 from rss2imap.markup.linebreaks import with_line_breaks
 from rss2imap.markup.media import drawing_text, player_link
-from rss2imap.markup.pictures import INLINE_PICTURE, picture_source
+from rss2imap.markup.pictures import INLINE_PICTURE, is_meant_to_be_seen, picture_source
 from rss2imap.markup.scan import text_of
 from rss2imap.markup.tree import Element
+from rss2imap.markup.visibility import conceals_contents
 from rss2imap.urls import absolute, absolute_link, direct_link, without_trackers
 
 ATTRIBUTES = {
@@ -26,6 +29,8 @@ _COPIED = {tag: (names | ATTRIBUTES["*"]) - {"id", "href"} for tag, names in ATT
 _MEANINGFUL_WHEN_EMPTY = frozenset(("br", "hr", "td", "th", "tr", "div", "li", "wbr"))
 _COMIC_TEXT = 600  # characters
 _ICON_WIDTH = 48  # pixels
+_MAX_ADDED_CHARACTERS = 20 << 20
+_LONGEST_ORIGIN = 100  # characters
 Node = Element | str
 
 
@@ -42,7 +47,10 @@ class _Mender:
         self._last_picture: tuple[str, dict[str, str]] | None = None  # forgotten at the next text, cell or list item
         self._open_tables = 0
         elements = list(self._root.descendants())
+        if len(base) * len(elements) > _MAX_ADDED_CHARACTERS:  # Each relative address would repeat the long base.
+            self._base = absolute("/", base[:_LONGEST_ORIGIN])
         self._share_links = clutter.share_links(self._root, (each for each in elements if each.tag == "a"))
+        self._hidden_pixels = set(_hidden_pixels(self._root))
         names = {_name_of(each) for each in elements if "id" in each.attributes or "name" in each.attributes} - {""}
         links = (each.attributes.get("href", "") for each in elements if each.tag == "a") if names else ()
         # Footnotes link to places in the body itself. Those get new names, which cannot clash with a webmail's own.
@@ -77,7 +85,7 @@ class _Mender:
         if element.attributes and (element in self._share_links or clutter.is_share_button(element)):
             return []
         if tag in ("img", "image"):
-            return self._picture(element.attributes)
+            return [] if element in self._hidden_pixels else self._picture(element.attributes)
         if tag in tags.KEPT_INLINE or tag in tags.BLOCKS:
             return self._kept(element)
         if tag in ("iframe", "video", "audio", "embed", "object"):
@@ -91,7 +99,7 @@ class _Mender:
             # Whatever its attributes, the same picture in here is a twin.
             self._last_picture = (self._last_picture[0], {})
         if tag == "button" and clutter.is_control(element):
-            return [node for picture in element.find_all("img") for node in self._picture(picture.attributes)]
+            return [node for picture in element.find_all("img") for node in self._element(picture)]
         return self._children(element)
 
     def _kept(self, element: Element) -> list[Node]:
@@ -167,6 +175,20 @@ class _Mender:
             return [] if element.tag == "iframe" else self._children(element)
         poster = self._picture({"src": element.attributes["poster"]}) if "poster" in element.attributes else []
         return [*poster, link]
+
+
+def _hidden_pixels(element: Element, box: Literal["seen", "with text", "bare"] = "seen") -> Iterator[Element]:
+    """An unseen box may be waiting to fade in or unfold, so its real pictures stay. Text makes that likelier."""
+    for child in element.children:
+        if isinstance(child, str):
+            continue
+        if child.tag in ("img", "image"):
+            if box != "seen" and not is_meant_to_be_seen(child.attributes, is_beside_text=box == "with text"):
+                yield child
+        elif box != "bare" and child.attributes and conceals_contents(child.attributes):
+            yield from _hidden_pixels(child, "with text" if child.text().strip() else "bare")
+        elif child.children:
+            yield from _hidden_pixels(child, box)
 
 
 def _is_comic(root: Element) -> bool:

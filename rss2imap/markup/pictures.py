@@ -2,6 +2,8 @@
 
 import re
 
+from rss2imap.markup import visibility
+
 INLINE_PICTURE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,([A-Za-z0-9+/=\s]{200,})")
 _TRACKING_PIXEL = re.compile(
     r"feedburner\.com/~|feedproxy\.google\.com/~|(?:stats|pixel)\.(?:wordpress|wp)\.com/|doubleclick\.net/|"
@@ -11,17 +13,23 @@ _TRACKING_PIXEL = re.compile(
     re.I,
 )
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc")
-_INVISIBLE = re.compile(r"(?<![\w-])(?:display:none|visibility:hidden|(?:width|height):[01]px)")
+# A counter answers with a GIF or a PNG, under a name such as open.png, or with no extension at all.
+_PHOTO = re.compile(r"\.(?:jpe?g|webp|avif|svg)(?:$|[?#&])|/(?:uploads?|images?|media|assets)/[^?]{0,200}\.png", re.I)
+_ICON = 16  # pixels
 
 
 def picture_source(attributes: dict[str, str]) -> str:
     """Returns the address that a browser would end up showing, or "" for a tracking pixel."""
-    source = next((attributes[name] for name in (*_LAZY_SOURCES, "src") if attributes.get(name)), "")
-    if not source or source.startswith("data:"):
-        source = _largest(attributes.get("data-srcset") or attributes.get("srcset") or "") or source
-    # The size and style of a lazily loaded picture are those of its placeholder.
-    is_lazy = source != attributes.get("src")
-    return "" if _TRACKING_PIXEL.search(source) or (not is_lazy and _is_invisible(attributes)) else source
+    source = _written_source(attributes)
+    return "" if _TRACKING_PIXEL.search(source) or _is_invisible(attributes, source) else source
+
+
+def is_meant_to_be_seen(attributes: dict[str, str], is_beside_text: bool = False) -> bool:
+    """Whether anything shows that a picture is real, although it is hidden when the page loads."""
+    source = _written_source(attributes)
+    if attributes.get("alt", "").strip() or _PHOTO.search(source) or source.startswith("data:"):
+        return True
+    return _has_real_size(attributes) or (is_beside_text and ".png" in source.lower())
 
 
 def is_narrower(attributes: dict[str, str], pixels: int) -> bool:
@@ -39,7 +47,34 @@ def _largest(source_set: str) -> str:
     return max(candidates, key=size)[0] if candidates else ""
 
 
-def _is_invisible(attributes: dict[str, str]) -> bool:
-    sizes = [attributes[side].removesuffix("px") for side in ("width", "height") if attributes.get(side)]
-    is_tiny = bool(sizes) and all(size in ("0", "1", "2") for size in sizes)
-    return is_tiny or bool(_INVISIBLE.search(attributes.get("style", "").replace(" ", "").lower()))
+def _written_source(attributes: dict[str, str]) -> str:
+    source = next((attributes[name] for name in (*_LAZY_SOURCES, "src") if attributes.get(name)), "")
+    if not source or source.startswith("data:"):
+        return _largest(_source_set(attributes)) or source
+    return source
+
+
+def _source_set(attributes: dict[str, str]) -> str:
+    return attributes.get("data-srcset") or attributes.get("srcset") or ""
+
+
+def _has_real_size(attributes: dict[str, str]) -> bool:
+    sides = visibility.stated_sides(attributes)
+    return (bool(sides) and min(sides) >= _ICON) or "," in _source_set(attributes)
+
+
+def _is_invisible(attributes: dict[str, str], source: str) -> bool:
+    specks = list(map(visibility.is_speck, visibility.stated_sides(attributes)))
+    is_hidden = (bool(specks) and all(specks)) or visibility.is_switched_off(attributes)
+    is_out_of_sight = visibility.is_out_of_sight(attributes)
+    if not (is_hidden or is_out_of_sight or any(specks)):
+        return False
+    if source != attributes.get("src"):
+        # The size and style of a lazily loaded picture may be those of its placeholder.
+        return not is_meant_to_be_seen(attributes)
+    if is_hidden:
+        return True
+    if is_out_of_sight:
+        fades_in = "onload" in attributes or "transition" in attributes["style"] or "animation" in attributes["style"]
+        return not (is_meant_to_be_seen(attributes) if fades_in else _has_real_size(attributes))
+    return not is_meant_to_be_seen(attributes)  # Some programs write 0 for the side that they do not know.

@@ -11,8 +11,9 @@ from rss2imap.feeds.scrape.changing import without_changing_text
 from rss2imap.feeds.scrape.elements import DETAILS, SUMMARIES, find, role_words, text_of
 from rss2imap.feeds.scrape.titles import is_in_a_sentence, label_of, marked_title, title_in, unmarked_title
 from rss2imap.markup import tags
-from rss2imap.markup.dom import Node, attribute, link_around, outer_html
-from rss2imap.markup.pictures import is_narrower, picture_source
+from rss2imap.markup.dom import Node, ancestors, attribute, link_around, outer_html
+from rss2imap.markup.pictures import is_meant_to_be_seen, is_narrower, picture_source
+from rss2imap.markup.visibility import conceals_contents
 from rss2imap.text import one_line, shorten
 from rss2imap.urls import absolute
 
@@ -139,11 +140,22 @@ def _paragraphs(parts: Sequence[Node], title_element: Node | None) -> Iterator[t
                 pending += [*edge, *children[::-1], *edge]
 
 
+def _is_a_hidden_pixel(picture: Node, attributes: dict[str, str]) -> bool:
+    """A hidden box that has text is a part of the list that is yet to be shown, such as another tab."""
+    if is_meant_to_be_seen(attributes):
+        return False
+    return any(conceals_contents(_attributes(box)) and not text_of(box) for box in ancestors(picture))
+
+
+def _attributes(element: Node) -> dict[str, str]:
+    return {name: value or "" for name, value in element.attributes.items()}
+
+
 def _picture(parts: Sequence[Node]) -> str:
     for element in find(parts, "img, [style*=background]"):
-        attributes = {name: value or "" for name, value in element.attributes.items()}
+        attributes = _attributes(element)
         if element.tag == "img":
-            source = picture_source(attributes)
+            source = "" if _is_a_hidden_pixel(element, attributes) else picture_source(attributes)
         else:
             source = next(iter(re.findall(r"""url\(\s*["']?([^"')\s]+)""", attributes["style"])), "")
         is_small = is_narrower(attributes, _SMALLEST_PICTURE)
