@@ -5,17 +5,18 @@ import io
 import os
 import stat
 from typing import IO
-from urllib.parse import urljoin
 
 from rss2imap.config.settings import Config, Feed
 from rss2imap.errors import Cause, Error
 from rss2imap.feeds import added, schedule, validators
+from rss2imap.feeds.link_base import link_base
 from rss2imap.masking import without_login
 from rss2imap.model import FeedState, Poll
 from rss2imap.net import client, freshness
 from rss2imap.net.causes import status_cause
 
 MAX_BYTES = 64 << 20
+GZIP = b"\x1f\x8b"  # how a gzip file starts
 # A hotel's login page breaks TLS for every site, so that can be our connection too.
 _SILENCE = (Cause.NO_ANSWER, Cause.CERTIFICATE, Cause.TLS)
 
@@ -32,13 +33,14 @@ def fetch(feed: Feed, state: FeedState, config: Config, now: float) -> Poll:
             poll = _from_copy(copy, feed, state, now)
         else:
             poll = _download(feed, state, now)
+        poll = poll._replace(url=poll.url and link_base(poll.url, feed, config.secrets))
     except Error as error:
         return Poll(error=str(error), is_silent=bool(feed.url) and error.cause in _SILENCE)
     except Exception as error:  # no server may end the run for the other feeds
         return Poll(error=f"the answer cannot be read ({type(error).__name__})")
     if not poll.body:
         return poll
-    hasher = hashlib.sha256()
+    hasher = hashlib.sha256(poll.content_type.encode())  # The same bytes read differently under another label.
     while block := poll.body.read(1 << 14):
         hasher.update(block)
     poll = poll._replace(body_hash=hasher.hexdigest())
@@ -77,7 +79,7 @@ def _from_copy(copy: added.Copy, feed: Feed, state: FeedState, now: float) -> Po
     answer = _request(feed, as_if_polled, _conditions(as_if_polled), now)
     if answer.status != 304:
         return answer
-    return answer._replace(status=200, body=poll.body)
+    return answer._replace(status=200, body=poll.body, content_type=poll.content_type)
 
 
 def _download(feed: Feed, state: FeedState, now: float) -> Poll:
@@ -110,14 +112,13 @@ def _poll(response: client.Response, feed: Feed, state: FeedState, now: float) -
         if not unchanged:
             return Poll(error=status_cause(status), status=status, retry_after=_wait_asked_for(response, now))
 
-    secret_path = "${" in feed.key.partition("?")[0]  # relative links must not inherit a token
-
     def validator(name: str, before: str) -> str:
         return " ".join(headers.get(name, before if unchanged else "").split())[:1000]
 
     return Poll(
         body=None if unchanged else response.body,
-        url=urljoin(response.url, "/") if secret_path else response.url.partition("?")[0],
+        url=response.url,
+        content_type=response.content_type,
         etag=validator("ETag", state.etag),
         modified=validator("Last-Modified", state.modified),
         body_hash=state.body_hash,

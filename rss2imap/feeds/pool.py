@@ -3,6 +3,7 @@
 A thread stays with its site, so that one connection serves the site's feeds one after another.
 """
 
+import os
 import threading
 import time
 from collections import Counter, deque
@@ -12,7 +13,7 @@ from typing import Self
 
 from rss2imap.config.settings import Config, Feed
 from rss2imap.feeds import sites
-from rss2imap.feeds.fetch import fetch
+from rss2imap.feeds.fetch import GZIP, MAX_BYTES, fetch
 from rss2imap.feeds.health import site_of_feed
 from rss2imap.feeds.sites import Visit
 from rss2imap.model import FeedState, Poll, SiteState
@@ -26,6 +27,10 @@ _MORE_THREADS = 4
 _PATIENCE = 0.03  # seconds
 _LONG_QUEUE = 1.0  # seconds; a site that is done sooner than this is not worth another TLS handshake
 _WAITING_RESULTS = 8
+_LARGE = 256 << 10  # bytes; reading less than this holds nobody up
+_ITEM_BYTES = 1 << 10  # An item costs as much as this, however short it is.
+_ITEM_SIGNS = (b"<item", b"<entry", b'"id":')
+_MAX_LARGE_WAITING = 32  # Each keeps a file open.
 Response = tuple[Feed, FeedState, Poll | None]  # There is no poll if the feed's site had had enough by its turn.
 
 
@@ -33,9 +38,22 @@ def fetch_all(feeds: Sequence[tuple[Feed, FeedState]], known: Mapping[str, SiteS
     return Pool(feeds, known, lambda feed, state: fetch(feed, state, config, time.time()), config.site_connections)
 
 
+def _size(poll: Poll | None) -> int:
+    """Estimate the work that a document brings, in bytes."""
+    if not (poll and poll.body):
+        return 0
+    start = poll.body.read(_LARGE)
+    size = poll.body.seek(0, os.SEEK_END)
+    poll.body.seek(0)
+    if start.startswith(GZIP):  # Its size says nothing of what it holds.
+        return MAX_BYTES
+    return size + _ITEM_BYTES * sum(map(start.count, _ITEM_SIGNS))
+
+
 class Pool:
     """Starts fetching when it is entered, and yields the responses in the order in which they arrive.
 
+    Large documents come last, the smallest first, so that they never hold up the mail of the other feeds.
     Once all have been yielded, `visits` says how each site took it.
     """
 
@@ -77,11 +95,20 @@ class Pool:
             self._results.get()
 
     def __iter__(self) -> Iterator[Response]:
+        large: list[tuple[int, Response]] = []
         for _ in range(self._total):
             result = self._next_result()
             if isinstance(result, Exception):
                 raise result
-            yield result
+            if (size := _size(result[2])) < _LARGE:
+                yield result
+                continue
+            large.append((size, result))
+            large.sort(key=lambda each: each[0])
+            if len(large) > _MAX_LARGE_WAITING:
+                yield large.pop(0)[1]
+        while large:
+            yield large.pop(0)[1]
 
     def has_next(self) -> bool:
         return not self._results.empty()

@@ -65,6 +65,10 @@ class Response(NamedTuple):
     moved_to: str = ""  # where permanent redirects led
     is_private: bool = False  # it came from a private address, and not through a proxy
 
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("Content-Type", "")
+
     def read(self) -> bytes:
         with self.body:
             return self.body.read()

@@ -1,3 +1,5 @@
+import gzip
+import io
 import threading
 
 from rss2imap.config.settings import Feed
@@ -55,3 +57,20 @@ def test_a_feed_that_hangs_does_not_hold_up_the_rest_of_a_quick_site():
         feeds_at(f"https://site.example/{n}" for n in range(10)), {}, fetch, site_connections=2
     ) as responses:
         assert len(list(responses)) == 10
+
+
+def test_heavy_documents_wait_for_a_light_one_that_arrives_later():
+    bodies = {"packed": gzip.compress(b"x"), "long": b"x" * (2 << 20), "many": b"<item/>" * 1000, "light": b"<rss/>"}
+    heavy_are_in = threading.Semaphore(0)
+
+    def fetch(feed, state):
+        name = feed.url.rpartition("/")[2]
+        if name == "light":
+            assert all(heavy_are_in.acquire(timeout=30) for _ in range(3))
+        else:
+            heavy_are_in.release()
+        return Poll(io.BytesIO(bodies[name]))
+
+    with pool.Pool(feeds_at(f"https://{name}.example/{name}" for name in bodies), {}, fetch, 2) as responses:
+        read = [poll.body.read() for _, _, poll in responses]
+    assert read == [bodies[name] for name in ("light", "many", "long", "packed")]

@@ -1,0 +1,39 @@
+"""Chooses the address that a feed's relative links start from. It ends up in mail, so it must hold no secret."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from urllib.parse import unquote, urlsplit
+
+from rss2imap.config.settings import Feed
+from rss2imap.masking import public, secrets_in, without_login
+from rss2imap.urls import host_of
+
+_SHORT = 6  # characters; a shorter secret may be part of a word by chance
+
+
+def link_base(address: str, feed: Feed, variables: Iterable[str]) -> str:
+    """Return `address` without its query, and with its path ending before the first part that could be a secret.
+
+    `address` is where the feed was found after redirects. `variables` has the values of those in rules.yaml.
+    """
+    own = [value for value in variables if "${" in feed.key and value in feed.url]
+    # A host whose name only looks random, as those of CDNs do, is needed by every relative link.
+    suspects = [secret for secret in secrets_in(feed.url) if secret.lower() not in host_of(feed.url)]
+    secrets = [unquote(secret) for secret in (*own, *suspects)]
+    parts = urlsplit(without_login(address))
+    *names, domain = parts.netloc.split(".", max(0, parts.netloc.count(".") - 1))
+    names = [name for name in names if not any(secret.lower() in name for secret in secrets if len(secret) >= _SHORT)]
+    origin = f"{parts.scheme}://{'.'.join((*names, domain))}"
+    if "${" in feed.key.partition("?")[0]:  # A variable may stand for much of the path, or for all of it.
+        return f"{origin}/"
+
+    # A secret with a slash in it lies in several parts of the path.
+    pieces = [piece for secret in secrets for piece in secret.split("/") if piece]
+    written, masked = parts.path.split("/"), urlsplit(public(origin + parts.path)).path.split("/")
+
+    def is_harmless(part: str) -> bool:
+        text = unquote(part)
+        return part in masked and not any(piece in text if len(piece) >= _SHORT else piece == text for piece in pieces)
+
+    kept = list(takewhile(is_harmless, written))
+    return origin + "/".join(kept if kept == written else [*kept, ""])
