@@ -23,9 +23,10 @@ COUNTED = {"links": "a[href]", "code blocks": "pre", "inline code": "code:not(pr
 
 def with_rss2imap(page: bytes) -> str:
     from rss2imap.articles.fulltext import body_from
+    from rss2imap.markup.encoding import decode
     from rss2imap.model import Item, MailOptions
 
-    return body_from(page, "https://site.example/post", Item(), MailOptions(), print)
+    return body_from(decode(page), "https://site.example/post", Item(), MailOptions(), print)
 
 
 def with_trafilatura(page: bytes) -> str:

@@ -1,6 +1,5 @@
 """Fetches the whole article from its web page, for feeds that carry only a teaser."""
 
-import io
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from rss2imap.errors import Error
 from rss2imap.markup import select
 from rss2imap.markup.addresses import base_of, make_absolute
 from rss2imap.markup.dom import Node, attribute, body_of, outer_html, parse
-from rss2imap.markup.encoding import as_utf8
+from rss2imap.markup.encoding import decode
 from rss2imap.masking import public
 from rss2imap.model import Item, MailOptions
 from rss2imap.net import client, pacing
@@ -35,17 +34,17 @@ def readable_page(link: str, feed: Feed, warn: Callable[[str], None]) -> Item:
     """Return the article on a page that no feed item stands for."""
     page, address = _fetch(link, feed, feed.mail_options)
     with _reading_a_page():
-        root = _parsed(page)
+        root = parse(page)
         item = Item(link=public(without_trackers(link)), title=_title_of(root) or public(link), base=public(address))
         return item._replace(body=_body(root, address, item, feed.mail_options, warn))
 
 
-def body_from(page: bytes, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
+def body_from(page: str, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
     """`address` is where the page was found after redirects. Every address in the result is absolute."""
-    return _body(_parsed(page), address, item, options, warn)
+    return _body(parse(page), address, item, options, warn)
 
 
-def _fetch(link: str, feed: Feed, options: MailOptions) -> tuple[bytes, str]:
+def _fetch(link: str, feed: Feed, options: MailOptions) -> tuple[str, str]:
     if not options.select and not find_spec("trafilatura"):
         raise Error(NEEDS_EXTRA)
     pacing.wait_for_turn(link, feed.http.site_delay)
@@ -53,9 +52,9 @@ def _fetch(link: str, feed: Feed, options: MailOptions) -> tuple[bytes, str]:
     page = response.read()
     if response.status != 200:
         raise Error(status_cause(response.status))
-    if response.headers.get("Content-Type", "").lower().startswith(("image/", "audio/", "video/", "application/pdf")):
+    if response.content_type.lower().startswith(("image/", "audio/", "video/", "application/pdf")):
         raise Error("the link leads to a file, not a web page")
-    return page, response.url
+    return decode(page, response.content_type, response.url), response.url
 
 
 @contextmanager
@@ -67,10 +66,6 @@ def _reading_a_page() -> Iterator[None]:
             raise
         except Exception as error:  # An arbitrary page can fail in any way, and that must not end the run.
             raise Error(f"the page could not be read ({type(error).__name__})") from None
-
-
-def _parsed(page: bytes) -> Node:
-    return parse(as_utf8(io.BytesIO(page)).decode())
 
 
 def _title_of(root: Node) -> str:

@@ -20,7 +20,7 @@ from rss2imap.net.client import Response
 from rss2imap.text import DAY
 
 _KEPT_FOR = 7 * DAY
-_KEPT_HEADERS = ("ETag", "Last-Modified", "Cache-Control", "Expires", "Age", "Date")
+_KEPT_HEADERS = ("Content-Type", "ETag", "Last-Modified", "Cache-Control", "Expires", "Age", "Date")
 
 
 class Copy(NamedTuple):

@@ -13,6 +13,7 @@ from rss2imap.errors import Cause, Error, UsageError
 from rss2imap.feeds import services
 from rss2imap.feeds.fetch import MAX_BYTES
 from rss2imap.feeds.parse.document import parse
+from rss2imap.markup.encoding import decode
 from rss2imap.markup.scan import attributes_of
 from rss2imap.masking import public
 from rss2imap.model import Document
@@ -46,7 +47,8 @@ def discover(pasted: str, options: Http) -> list[Found]:
     if response.status == 200:
         with suppress(Error):
             return [_as_feed(url, response, page)]
-        if found := _announced_feeds(page, response.url, url, options):
+        markup = decode(page[: 2 << 20], response.content_type, response.url)
+        if found := _announced_feeds(markup, response.url, url, options):
             return sorted(found, key=lambda feed: "comment" in feed.url.lower())
     # A site that refuses its pages to programs often lets them have its feed.
     if response.status in (200, 403) and (found := _guessed_feed(response.url, url, options)):
@@ -68,7 +70,7 @@ def scrape_page(pasted: str, options: Http) -> Found:
             raise Error(status_cause(response.status))
         with suppress(Error):
             return _as_feed(url, response, page)
-        scraped = scrape(io.BytesIO(page), response.url, Scrape())
+        scraped = scrape(io.BytesIO(page), response.url, Scrape(), content_type=response.content_type)
         if scraped.kind is Kind.ARTICLE:
             raise Error("it is one article, not a list of posts", 'add the page that lists it, or use "rss2imap save"')
     except Error as error:
@@ -82,7 +84,7 @@ def _as_plain_list(url: str, response: client.Response, page: bytes) -> Found:
 
     problem = f"found no feed at {public(url)}"
     try:
-        scraped = scrape(io.BytesIO(page), response.url, Scrape())
+        scraped = scrape(io.BytesIO(page), response.url, Scrape(), content_type=response.content_type)
         if scraped.kind is Kind.LIST:
             return _found(url, scraped.document, response, page, is_scraped=True)
     except NeedsJavaScript as error:
@@ -120,8 +122,7 @@ def _first_answer(spellings: list[str], options: Http) -> tuple[str, client.Resp
     return _first_answer(others, options)
 
 
-def _announced_feeds(page: bytes, address: str, home: str, options: Http) -> list[Found]:
-    markup = page[: 2 << 20].decode(errors="replace")
+def _announced_feeds(markup: str, address: str, home: str, options: Http) -> list[Found]:
     base = absolute(next(iter(attributes_of(markup, "base")), {}).get("href", ""), address) or address
     declared = [
         tag.get("href", "")
@@ -179,7 +180,7 @@ def _feeds_at(urls: Iterable[str], home: str, options: Http) -> Iterator[Found]:
 
 
 def _as_feed(url: str, response: client.Response, body: bytes) -> Found:
-    return _found(url, parse(io.BytesIO(body), response.url), response, body)
+    return _found(url, parse(io.BytesIO(body), response.url, content_type=response.content_type), response, body)
 
 
 def _found(url: str, document: Document, response: client.Response, body: bytes, is_scraped: bool = False) -> Found:

@@ -60,10 +60,14 @@ def notice(state: FeedState, origin: Origin, now: float) -> Notification | None:
 
 def misfit_notice(state: FeedState, origin: Origin, encoding: str, now: float) -> Notification:
     text = (
-        f"{origin.address}\n\nThe feed is read as {encoding}, but its bytes do not fit that, so its text is garbled. "
-        'Name its true encoding with the option "encoding", such as "encoding: windows-1251".'
+        f"{origin.address}\n\nThe feed is read as {encoding}, but its bytes do not fit that encoding. Its label is "
+        "wrong or missing, so new articles arrive garbled. The mail that you already have is left as it is.\n\n"
+        'Give the feed the option "encoding" in rules.yaml, with the encoding that it really has. Try utf-8, or '
+        "windows-1252 for Western European languages, windows-1250 for Central European ones, windows-1251 for "
+        "Cyrillic, shift_jis for Japanese or gbk for Chinese."
     )
-    return Notification(f"misfit-{state.id}", "notice", f"{origin.name} has a wrong encoding label", int(now), text)
+    title = f"{origin.name} is garbled by a wrong encoding"
+    return Notification(f"misfit-{state.id}-{int(now)}", "notice", title, int(now), text)
 
 
 def is_dormant(state: FeedState, now: float) -> bool:

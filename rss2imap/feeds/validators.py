@@ -10,11 +10,11 @@ _WAITS = (DAY, 2 * DAY, 4 * DAY, 7 * DAY)
 
 
 def for_options(state: FeedState, feed: Feed) -> FeedState:
-    """An unchanged page has to be read again if the options for scraping it have changed."""
-    options = _scraping_options(feed)
+    """An unchanged document has to be read again if the options for reading it have changed."""
+    options = " ".join(filter(None, (_scraping_options(feed), feed.encoding)))
     if options == state.scraped_with:
         return state
-    return state._replace(scraped_with=options, etag="", modified="", body_hash="", layout="")
+    return state._replace(scraped_with=options, etag="", modified="", body_hash="", layout="", misfit_noticed=False)
 
 
 def _scraping_options(feed: Feed) -> str:

@@ -1,40 +1,64 @@
-"""Turns bytes in any encoding into UTF-8."""
+"""Turns bytes into text as a browser does, and notices when the result is garbled."""
 
-import io
 import re
-from collections.abc import Iterator
-from functools import partial
-from typing import IO
+from typing import NamedTuple
 
-import webencodings
-from chardetng_py import EncodingDetector
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
-from rss2imap.urls import host_of
+_UNREADABLE = "\ufffd"
+# No language has such rows of accented letters. They are what another script looks like in a Western encoding.
+_ROW_OF_ACCENTS = re.compile(r"([\xa1-\xff])(?!\1)[\xa1-\xff]{3,}")
+_STRAY_BYTES = 2  # This many say nothing about a label.
+
+
+class Decoded(NamedTuple):
+    text: str
+    misfit: str  # the encoding that it was read in, if the bytes plainly do not fit that
 
 
 def decode(body: bytes, content_type: str = "", url: str = "") -> str:
-    return html_to_unicode(content_type, body, url=url)[1]
+    return decoded(body, content_type, url).text
 
 
-def as_utf8(body: IO[bytes], url: str = "") -> bytes:
-    """Convert the body as Firefox converts a page that has no label. Labels are ignored, since many are wrong.
+def decoded(body: bytes, content_type: str = "", url: str = "", encoding: str = "") -> Decoded:
+    """`encoding` overrules every label but a byte order mark. The country in `url` helps where there is no label."""
+    # A browser overlooks an XML declaration after a blank line, and gives up unlabelled UTF-8 for one stray byte.
+    label = encoding or http_content_type_encoding(content_type) or html_body_declared_encoding(body.lstrip())
+    label = label or ("utf-8" if _is_mostly_utf8(body) else "")
+    used, text = html_to_unicode(f"text/html; charset={label}", body, url=url)
+    if not used.startswith("utf-") and _holds_utf8(body):
+        import ftfy  # It is slow to load, and most runs meet only UTF-8.
 
-    The country in `url` helps the detector to tell similar encodings apart.
-    """
-    country = re.search(r"\.([a-z]{2})$", host_of(url))
-    detector = EncodingDetector()
-    for block in _blocks(body):
-        detector.feed(block, last=False)  # A document may be cut off in the middle of a character.
-    name = detector.guess(tld=country[1].encode() if country else None, allow_utf8=True)
-    # The detector gives this one encoding its Python name, and all others their name on the web.
-    text, _ = webencodings.iter_decode(_blocks(body), name.replace("cp874", "windows-874"), errors="replace")
-    utf8 = io.BytesIO()
-    utf8.writelines(map(str.encode, text))
-    return utf8.getvalue()
+        text = ftfy.fix_encoding(text)
+    return Decoded(text, used if _is_garbled(text, body, used) else "")
 
 
-def _blocks(body: IO[bytes]) -> Iterator[bytes]:
-    """Read the body from its start. Python may need four bytes a character, so it is never held as one string."""
-    body.seek(0)
-    return iter(partial(body.read, 1 << 16), b"")
+def _holds_utf8(body: bytes) -> bool:
+    """Only then is there anything to mend."""
+    return not body.decode(errors="ignore").isascii()
+
+
+def _is_mostly_utf8(body: bytes) -> bool:
+    text = body.decode(errors="replace")
+    return _beyond_ascii(text) >= max(1, 2 * _lost(text, body))
+
+
+def _is_garbled(text: str, body: bytes, used: str) -> bool:
+    """Whether most of what is not ASCII has come out wrong."""
+    if used == "utf-8":
+        wrong = _lost(text, body)
+    elif _is_mostly_utf8(body):
+        # Each character of UTF-8 that is still misread has become several.
+        wrong = 2 * (_beyond_ascii(text) - _beyond_ascii(body.decode(errors="replace")))
+    else:
+        wrong = text.count(_UNREADABLE) + len(text) - len(_ROW_OF_ACCENTS.sub("", text))
+    return wrong > _STRAY_BYTES and 2 * wrong > _beyond_ascii(text)
+
+
+def _lost(text: str, body: bytes) -> int:
+    """Count what could not be read as UTF-8. The publisher may have written the sign for that too."""
+    return text.count(_UNREADABLE) - body.count(_UNREADABLE.encode())
+
+
+def _beyond_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", errors="ignore"))

@@ -18,10 +18,10 @@ TEXT = f"<p>{FIRST} {SECOND}</p>" + "".join(f"<p>{prose(number, 50)}.</p>" for n
 MENU = '<div><a href="/">Home</a> <a href="/shop">Shop</a> <a href="/jobs">Jobs</a></div>'
 
 
-def body(article=TEXT, feed="", head="", encoding="utf-8", **options):
+def body(article=TEXT, feed="", head="", **options):
     page = f"<html><head>{head}</head><body>{MENU}<article>{article}</article><footer>Imprint</footer></body></html>"
     item = Item(link=ADDRESS, title="Dredging begins | Site", body=feed, base="https://feeds.example/all/")
-    return body_from(page.encode(encoding), ADDRESS, item, MailOptions(**options), pytest.fail)
+    return body_from(page, ADDRESS, item, MailOptions(**options), pytest.fail)
 
 
 def as_mailed(markup):
@@ -177,20 +177,6 @@ def test_addresses_start_from_the_page_or_its_base(head, base):
     shown = body(TEXT + markup, head=head)
     for expected in (f'"{base}a.pdf"', '"tel:123"', f'"{base}b.png"', f'"{base}c,1.png 1x, {base}d.png 2x"'):
         assert expected in shown
-
-
-@pytest.mark.parametrize(
-    ("encoding", "sentence"),
-    [
-        ("utf-8", "Die Straße am Hafen wird für größere Schiffe geöffnet."),
-        ("cp1252", "Die Straße am Hafen wird für größere Schiffe geöffnet."),
-        ("cp1251", "Совет порта решил углубить канал до начала зимних штормов."),
-        ("cp874", "คณะกรรมการท่าเรือตัดสินใจขุดลอกร่องน้ำก่อนที่พายุฤดูหนาวจะมาถึง"),
-        ("shift_jis", "港の委員会は冬の嵐の前に水路を深くすることを決めました。"),
-    ],
-)
-def test_the_bytes_decide_the_encoding(encoding, sentence):
-    assert sentence in body(f"{TEXT}<p>{sentence}</p>", head='<meta charset="iso-8859-1">', encoding=encoding)
 
 
 def test_selectors_need_no_extra_and_give_each_match_once_in_the_pages_order(monkeypatch):

@@ -76,6 +76,9 @@ def test_titles(rss_item, xml, title):
         ),
         pytest.param("<event><description>Only</description></event>", "<p>Only</p>", id="only a nested description"),
         pytest.param("<pod:summary>A &amp; B</pod:summary>", "<p>A &amp; B</p>", id="iTunes summary"),
+        pytest.param(
+            "<pod:summary><![CDATA[It&#8217;s Q&amp;A]]></pod:summary>", "<p>It’s Q&amp;A</p>", id="entities, no tags"
+        ),
         pytest.param("<description>a\n\nb</description>", "a\n\nb", id="labelled HTML is unchanged"),
         pytest.param(
             "<description><![CDATA[<d:date>&#1;</d:date>]]></description>",

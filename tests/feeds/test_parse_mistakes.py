@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rss2imap.articles.fingerprint import fingerprint
 from rss2imap.feeds.dates import timestamp
 from rss2imap.markup.scan import attributes_of, visible_text
-from rss2imap.model import Item
 from tests.feeds.test_parse import atom_entry, items
 
 NAMESPACES = (
@@ -74,11 +72,10 @@ def test_the_description_of_a_recording_stands_in_for_a_body():
     "content",
     ['<iframe src="/new"></iframe>', '<audio><source src="/new"></audio>', '<img src="/old"><img src="/new">'],
 )
-def test_a_fuller_summary_gets_the_media_of_the_content_and_keeps_its_hash(content):
+def test_a_fuller_summary_gets_the_media_of_the_content(content):
     summary = '<description><![CDATA[<img src="/old">Watch this]]></description>'
     found = item(f"{summary}<content:encoded><![CDATA[{content}]]></content:encoded>")
     assert [each["src"] for each in attributes_of(found.body, "iframe", "source", "img")] == ["/new", "/old"]
-    assert fingerprint(found) == fingerprint(item(summary))
 
 
 def test_a_player_alone_is_an_article():
@@ -138,28 +135,14 @@ def test_odd_dates(written, language, meant):
 
 
 @pytest.mark.parametrize(
-    ("xml", "released"),
+    ("written", "guid"),
     [
-        ("<title>P&G</title><description>At M&S</description>", Item(title="P&G;", body="At M&S;")),
-        (
-            "<guid>https://a.example/?a=3&lang=en&p=2</guid><link>https://a.example/?a=3&lang=en&p=2</link>",
-            Item(guid="https://a.example/?a=3\u2329=en&p;=2", link="https://a.example/?a=3\u2329=en&p=2"),
-        ),
-        (
-            f"<guid>{ADDRESS.replace('&lang=en&copy=2', '')}</guid>",
-            Item(guid="https://a.example/?id=3&utm;_source=rss", link="https://a.example/?id=3&utm;_source=rss"),
-        ),
-        ('<title>R&D</title><guid isPermaLink="false">a&amp;b</guid>', Item(guid="a&amp;b", title="R&D;")),
-        (
-            "<link>https://a.example/?p=1&lang=en</link><description>R&D at M&amp;S</description>",
-            Item(link="https://a.example/?p=1\u2329=en", body="R&D; at M&S"),
-        ),
-        (f"<author><name>A</name><link>https://a.example/me</link></author>{LINK}", Item(link="https://a.example/me")),
-        (
-            f"{LINK}<description>A&nbsp;b<details><summary>More</summary></details></description>",
-            Item(link="https://a.example/1"),
-        ),
+        ("https://a.example/?a=3&lang=en&p=2", "https://a.example/?a=3\u2329=en&p;=2"),
+        ("https://a.example/?id=3&utm_source=rss", "https://a.example/?id=3&utm;_source=rss"),
+        ("a&amp;b", "a&amp;b"),
+        ("café", "café"),
     ],
 )
-def test_an_item_is_known_as_the_first_release_parsed_it(xml, released):
-    assert fingerprint(item(xml)) == fingerprint(released)
+def test_mending_an_item_does_not_change_its_guid(written, guid):
+    found = item(f"<title>R&D</title><guid>{written}</guid>")
+    assert (found.guid, found.title) == (guid, "R&D")

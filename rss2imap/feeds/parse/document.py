@@ -8,12 +8,12 @@ from typing import IO, Any
 
 from rss2imap.articles.excerpt import MAX_ITEM_BYTES, as_excerpt
 from rss2imap.errors import Error
-from rss2imap.feeds.parse import jsonfeed, oversize, xmlfeed
+from rss2imap.feeds.parse import jsonfeed, limits, oversize, xmlfeed
 from rss2imap.feeds.parse.fields import Channel
 from rss2imap.feeds.parse.rss2email_keys import rss2email_keys
-from rss2imap.feeds.parse.split import MAX_ITEMS, Pieces, split
+from rss2imap.feeds.parse.split import Pieces, split
 from rss2imap.feeds.parse.unwrap import without_gzip, without_page
-from rss2imap.markup.encoding import as_utf8
+from rss2imap.markup.encoding import decoded
 from rss2imap.model import Document, Item
 
 _BATCH_SIZE = 10
@@ -27,20 +27,32 @@ def parse(
     known: Container[int] = (),
     fragment: int = 0,
     with_aliases: bool = False,
+    content_type: str = "",
+    encoding: str = "",
 ) -> Document:
     """Parse a feed, skipping the entries whose hash is in `known`. Raise Error if the body is not a feed.
 
     An item that is cut off is left for the next poll to complete. `fragment` is the hash of the item that was cut off
     in the last poll. If it is the same this time, the rest will never come, so the item is taken as it is.
-    The Content-Type is not asked for, since servers get both the format and the encoding wrong.
+    Only the charset of `content_type` counts, since servers get the format wrong. `encoding` overrules it.
     """
-    data = without_page(as_utf8(without_gzip(body), url))
+    text, misfit = decoded(without_gzip(body).read(), content_type, url, encoding)
+    data = without_page(text.encode())
+    del text  # It can take four times the memory of its bytes.
     if start := re.match(rb"(?:<\?xml[^>]*>)?\s*(?=\{)", data):
-        channel, entries = jsonfeed.load(data[start.end() :], url)
-        if len(entries) > MAX_ITEMS:
-            raise Error(f"too many items: the limit is {MAX_ITEMS:,}")
-        keyed = ((json.dumps(entry).encode(), entry) for entry in entries)
-        return _collect(channel, keyed, lambda batch: [_json_item(each, channel) for each in batch], known)
+        document = _json_document(data[start.end() :], url, known)
+    else:
+        document = _xml_document(data, url, known, fragment, with_aliases)
+    return document._replace(misfit=misfit)
+
+
+def _json_document(data: bytes, url: str, known: Container[int]) -> Document:
+    channel, entries = jsonfeed.load(data, url)
+    keyed = ((json.dumps(entry).encode(), entry) for entry in entries)
+    return _collect(channel, keyed, lambda batch: [_json_item(each, channel) for each in batch], known)
+
+
+def _xml_document(data: bytes, url: str, known: Container[int], fragment: int, with_aliases: bool) -> Document:
     pieces = split(data)
     try:
         channel = xmlfeed.read_channel(pieces, url)
@@ -70,18 +82,23 @@ def hash_of_entry(entry: bytes | memoryview) -> int:
 
 def _json_item(entry: Any, channel: Channel) -> Item | None:
     texts = [value for value in entry.values() if isinstance(value, str)] if isinstance(entry, dict) else []
-    if sum(len(text if text.isascii() else text.encode(errors="ignore")) for text in texts) <= MAX_ITEM_BYTES:
+    written = "".join(texts).encode(errors="ignore")
+    if not _is_too_large(written, slice(0, len(written))):
         return jsonfeed.read_item(entry, channel)
     item = jsonfeed.read_item(oversize.smaller_json(entry), channel)
     return as_excerpt(item or Item())
 
 
 def _xml_items(pieces: Pieces, entries: list[slice], channel: Channel) -> list[Item | None]:
-    too_large = [each for each in entries if each.stop - each.start > MAX_ITEM_BYTES]
+    too_large = [each for each in entries if _is_too_large(pieces.data, each)]
     view = memoryview(pieces.data)
     chunks = [oversize.smaller_xml(pieces.data, each) if each in too_large else view[each] for each in entries]
     items = zip(entries, xmlfeed.read_items(pieces, chunks, channel), strict=True)
     return [as_excerpt(item or Item()) if each in too_large else item for each, item in items]
+
+
+def _is_too_large(data: bytes, entry: slice) -> bool:
+    return entry.stop - entry.start > MAX_ITEM_BYTES or limits.has_too_many_marks(data, entry.start, entry.stop)
 
 
 def _collect(

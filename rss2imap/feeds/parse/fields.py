@@ -12,6 +12,7 @@ from rss2imap.text import one_line, shorten, unescape_entities
 from rss2imap.urls import absolute, absolute_link
 
 MAX_TITLE = 1000
+MAX_LANGUAGE = 50
 _MARKUP = re.compile(
     r"</(?:a|b|i|u|p|em|strong|span|code|div|font|small|su[bp]|cite|h\d|li)>|<(?:br|p|img)\b[^<>]*>", re.I
 )
@@ -124,6 +125,10 @@ def media_of(url: str, base: str, *types: str) -> Media:
     return Media(address, _KINDS.get(guessed.partition("/")[0], "file"))
 
 
+def guid_text(written: str) -> str:
+    return one_line(written)[:2000]
+
+
 def is_avatar(address: str) -> bool:
     return bool(_AVATAR.search(address))
 
@@ -138,6 +143,6 @@ def finished(item: Item) -> Item | None:
                 caption, seconds = first.caption or each.caption, first.seconds or each.seconds
                 media[each.url] = first._replace(caption=caption, seconds=seconds)
     tags = tuple(dict.fromkeys(filter(None, (one_line(tag[:200]) for tag in item.tags))))
-    item = item._replace(guid=one_line(item.guid)[:2000], tags=tags[:100], media=tuple(media.values())[:100])
+    item = item._replace(guid=guid_text(item.guid), tags=tags[:100], media=tuple(media.values())[:100])
     shows_something = item.title or item.link or item.media or item.full_text or _SHOWN.search(item.body)
     return item if shows_something or visible_text(item.body) else None

@@ -5,13 +5,14 @@ from typing import Any
 
 from rss2imap.errors import Error
 from rss2imap.feeds import dates
-from rss2imap.feeds.parse import fields
+from rss2imap.feeds.parse import fields, limits
 from rss2imap.feeds.parse.fields import Channel
 from rss2imap.model import Item, Media
 from rss2imap.urls import absolute
 
 
 def load(data: bytes, url: str) -> tuple[Channel, list[Any]]:
+    limits.check_json(data)
     try:
         # Whatever follows the document, such as a cache's comment, is ignored.
         feed, _ = json.JSONDecoder(strict=False).raw_decode(data.decode(errors="replace"))
@@ -22,10 +23,16 @@ def load(data: bytes, url: str) -> tuple[Channel, list[Any]]:
         raise Error(cause) from None
     if not isinstance(feed.get("items"), list):
         raise Error("JSON, but not a JSON Feed")
+    limits.check_items(len(feed["items"]))
     site = absolute(_text(feed, "home_page_url"), url)
     title = fields.title_text(_text(feed, "title"), is_html=False)
     channel = Channel(
-        title=title, site=site, base=url or site, author=_author(feed), language=_text(feed, "language"), ttl=0
+        title=title,
+        site=site,
+        base=url or site,
+        author=_author(feed),
+        language=_text(feed, "language")[: fields.MAX_LANGUAGE],
+        ttl=0,
     )
     return channel, feed["items"]
 
@@ -79,7 +86,7 @@ def _text(entry: dict[str, Any], name: str) -> str:
 
 def _list(entry: dict[str, Any], name: str) -> list[Any]:
     value = entry.get(name)
-    return value if isinstance(value, list) else [value]
+    return value[: limits.MAX_OF_A_KIND] if isinstance(value, list) else [value]
 
 
 def _author(entry: dict[str, Any]) -> str:

@@ -1,10 +1,8 @@
 """Parses what a poll brought. A document that cannot be read makes the poll a failed one."""
 
-from typing import IO
-
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Error
-from rss2imap.feeds.parse import document
+from rss2imap.feeds.parse import document, garbled
 from rss2imap.model import Document, FeedState, Poll
 from rss2imap.store.database import Store
 
@@ -21,9 +19,13 @@ def parse_response(
             if feed.scrape:
                 links = {version.fingerprint.link for version in store.identities.by_id(known_entries.values())}
                 layout = "" if accepts_redesign else state.layout
-                parsed = _scraped(poll.body, poll.url, feed, layout, links, known_entries)
+                parsed = _scraped(poll, feed, layout, links, known_entries)
             else:
-                parsed = document.parse(poll.body, poll.url, known_entries, state.fragment, with_aliases)
+                parsed = document.parse(
+                    poll.body, poll.url, known_entries, state.fragment, with_aliases, poll.content_type, feed.encoding
+                )
+        if parsed.misfit:
+            parsed = _without_garbled_copies(parsed, state.id, known_entries, store)
     except Error as error:
         return poll._replace(error=str(error)), None
     except Exception as error:  # No document may end the run for the other feeds.
@@ -32,11 +34,22 @@ def parse_response(
     return poll._replace(error="the document is cut off" if parsed.cut_off else ""), parsed
 
 
-def _scraped(body: IO[bytes], url: str, feed: Feed, layout: str, links: set[str], entries: dict[int, int]) -> Document:
+def _without_garbled_copies(parsed: Document, feed: int, listing: dict[int, int], store: Store) -> Document:
+    suspects = garbled.suspects(parsed)
+    listed = {entry: each.fingerprint for entry, id_ in listing.items() for each in store.identities.by_id([id_])}
+    candidates = store.identities.candidates([feed], list(suspects.values()))
+    stored = {each.article: each.fingerprint for each in reversed(candidates) if each.same_feed}
+    unlisted = set(stored.values()) - set(listed.values())
+    return garbled.without_copies(parsed, suspects, listed, list(unlisted))
+
+
+def _scraped(poll: Poll, feed: Feed, layout: str, links: set[str], entries: dict[int, int]) -> Document:
     from rss2imap.feeds.scrape.page import Earlier, scrape
 
-    assert feed.scrape
+    assert feed.scrape and poll.body
+    url = poll.url
     # A poll's address has no query, which may be secret. But a page may be known by nothing else.
     if feed.address == feed.url and feed.url.partition("?")[0] == url:
         url = feed.url
-    return scrape(body, url, feed.scrape, feed.mail_options.remove, Earlier(layout, links, entries)).document
+    remove, earlier = feed.mail_options.remove, Earlier(layout, links, entries)
+    return scrape(poll.body, url, feed.scrape, remove, earlier, poll.content_type, feed.encoding).document

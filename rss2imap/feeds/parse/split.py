@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rss2imap.errors import Error
+from rss2imap.feeds.parse import limits
 
-MAX_ITEMS = 100_000
 MAX_EXPANSION = 1 << 20
 _ATTRIBUTES = rb"""(?:\s(?>(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*)|/)?"""
 _ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<((?:[\w.-]+:)?(rss|feed|rdf|channel))" + _ATTRIBUTES + rb">", re.I | re.S)
@@ -33,6 +33,7 @@ class Pieces(NamedTuple):
 def split(data: bytes) -> Pieces:
     """Split a UTF-8 document. Whatever comes before the root element is dropped, including the DOCTYPE."""
     root = _root(data)
+    limits.check_xml(data)
     if entities := {name: double or single for name, double, single in _ENTITY.findall(data, 0, root.start())}:
         data = _expand(data[root.start() :], entities)
         root = _root(data)
@@ -53,6 +54,7 @@ def split(data: bytes) -> Pieces:
     fragment = data[open_item:] if open_item and not end else b""
     first = items[0].start if items else last
     head = data[root.start() : first] + data[last : len(data) - len(fragment)]
+    limits.check_head(head, opening)
     cut_off = not end and not root[0].endswith(b"/>")
     return Pieces(
         data=data, opening=opening, closing=closing, head=head, items=items, cut_off=cut_off, fragment=fragment
@@ -88,8 +90,7 @@ def _items(data: bytes, start: int, name: bytes) -> tuple[list[slice], int]:
             continue
         if opened:  # A start tag also ends an item whose end tag is missing.
             items.append(slice(opened, tag.end() if tag[1] else tag.start()))
-            if len(items) > MAX_ITEMS:
-                raise Error(f"too many items: the limit is {MAX_ITEMS:,}")
+            limits.check_items(len(items))
         opened = 0 if tag[1] else tag.start()
     return items, opened
 

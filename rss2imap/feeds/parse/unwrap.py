@@ -8,9 +8,8 @@ from html.parser import HTMLParser
 from typing import IO
 
 from rss2imap.errors import Error
-from rss2imap.feeds.fetch import MAX_BYTES
+from rss2imap.feeds.fetch import GZIP, MAX_BYTES
 
-_GZIP = b"\x1f\x8b"
 _MAX_LAYERS = 3
 _PAGE_START = 1 << 18  # A feed that starts later than this is not what the page is for.
 _PAGE = re.compile(rb"(?:<\?xml[^>]*>)?\s*(?:<!doctype[^>]*>\s*)?<(?:html|head|body)\b", re.I)
@@ -26,7 +25,7 @@ _UNSHOWN = frozenset(("title", "script", "style", "template"))
 def without_gzip(body: IO[bytes]) -> IO[bytes]:
     """Unpack a .gz file, or an answer that was compressed more often than its headers say."""
     for _ in range(_MAX_LAYERS):
-        is_packed = body.read(len(_GZIP)) == _GZIP
+        is_packed = body.read(len(GZIP)) == GZIP
         body.seek(0)
         if not is_packed:
             break
@@ -54,7 +53,7 @@ def _unpacked(packed: IO[bytes]) -> IO[bytes]:
     unpacked, stream = io.BytesIO(), zlib.decompressobj(wbits=31)
     while block := stream.unused_data or packed.read(1 << 12):  # A block this small grows to 4 MiB at the most.
         if stream.eof:
-            if not _GZIP.startswith(block[: len(_GZIP)]):
+            if not GZIP.startswith(block[: len(GZIP)]):
                 break
             stream = zlib.decompressobj(wbits=31)  # A file can hold several parts, one after another.
         try:

@@ -5,31 +5,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from rss2imap.feeds import dates
-from rss2imap.feeds.parse import fields, xmlparser
+from rss2imap.feeds.parse import fields, limits, xmlparser
 from rss2imap.feeds.parse.fields import Channel
 from rss2imap.feeds.parse.split import Pieces
 from rss2imap.feeds.parse.xmlmedia import media_in, recording_descriptions
 from rss2imap.feeds.parse.xmlparser import links_of, text_of
-from rss2imap.markup.scan import attributes_of, from_plain
+from rss2imap.markup import scan
+from rss2imap.markup.mend import mend
+from rss2imap.markup.scan import attributes_of, from_plain, opening_text, visible_text
 from rss2imap.markup.tree import Element, parse, to_html
 from rss2imap.model import Item
 from rss2imap.text import unescape_entities, words_of
 from rss2imap.urls import absolute
 
-_NOT_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)|<[a-z/!?][^<>]*>", re.S | re.I)
+_PLAIN_GUID = re.compile(r"""[^&<>"'\x80-\U0010ffff]*""")
 _ADDRESS = re.compile(r"^https?://.+")
 _TEXT_TYPE = re.compile(r"text/|.*xml$|[^/]*$")
 
 
 def read_channel(pieces: Pieces, url: str) -> Channel:
-    feed = (xmlparser.parse_strictly(pieces.head) or xmlparser.parse_mended(pieces.head)).feeddata
+    # What a feed says of itself comes first. A long head goes on with such things as RSS 1.0's list of the items.
+    head = limits.start_of_head(pieces.head)
+    feed = (xmlparser.parse_strictly(head) or xmlparser.parse_mended(head)).feeddata
     site = absolute(feed.get("link", ""), url)
     return Channel(
         title=_title(feed),
         site=site,
         base=url or site,
         author=_author(feed) if pieces.closing.lower().endswith(b"feed>") else "",  # Only Atom entries inherit it.
-        language=text_of(feed, "language"),
+        language=text_of(feed, "language")[: fields.MAX_LANGUAGE],
         ttl=60 * fields.whole_number(feed.get("ttl")),
         art=text_of(feed, "itunes_art"),
     )
@@ -50,26 +54,26 @@ def read_items(pieces: Pieces, chunks: Sequence[bytes | memoryview], channel: Ch
 
 
 def _ill_formed_item(xml: bytes, channel: Channel) -> Item | None:
-    """The mended reading is shown. The unmended one identifies the item, so that an upgrade sends nothing again."""
-    entries, unmended_entries = xmlparser.parse_mended(xml).entries, xmlparser.parse_unmended(xml).entries
+    entries = xmlparser.parse_mended(xml).entries
     if len(entries) != 1:
         raise ValueError("ill-formed")
     item = _item(dict(entries[0]), channel)
-    unmended = _item(dict(unmended_entries[0]), channel) if len(unmended_entries) == 1 else None
-    return item._replace(guid=unmended.guid, hashed_as=unmended.hashed_as or unmended) if item and unmended else item
+    # A guid must never change, so mending must not reach into one that was written with entities or an "&".
+    if item and not _PLAIN_GUID.fullmatch(item.guid):
+        return item._replace(guid=fields.guid_text(xmlparser.unmended_guid(xml)) or item.guid)
+    return item
 
 
 def _item(entry: Any, channel: Channel) -> Item | None:
     link = _link(entry, channel.base)
-    text, declared_base, other_media = _body(entry)
-    body = other_media + text
+    body, declared_base = _body(entry)
     base = absolute(declared_base, channel.base) or absolute(link, "") or channel.site or channel.base
     written_dates = (text_of(entry, name) for name in ("published", "created", "dc_date"))
     timestamps = (dates.timestamp(date, channel.language) for date in written_dates if date)
     updated = dates.timestamp(text_of(entry, "updated"), channel.language)
     published = next(filter(None, timestamps), updated)
     replies = (each.get("href", "") for each in links_of(entry, "replies") if "html" in each.get("type", ""))
-    item = fields.finished(
+    return fields.finished(
         Item(
             guid=text_of(entry, "id"),
             link=link,
@@ -85,12 +89,6 @@ def _item(entry: Any, channel: Channel) -> Item | None:
             full_text=_full_text(entry, body),
         )
     )
-    # Release 1.0.0 left the other media out. It also took this link for the item's own, which matters without a guid.
-    author_link = text_of(entry, "leading_author_link") if item and not item.guid else ""
-    if item and (other_media or author_link):
-        old_link = fields.best_link([author_link], channel.base) if author_link else link
-        return item._replace(hashed_as=item._replace(body=text, link=old_link))
-    return item
 
 
 def _with_cdata_closed(chunk: bytes) -> bytes:
@@ -137,8 +135,8 @@ def _author(entry: Any) -> str:
     return fields.author_names(names) or fields.author_names([text_of(entry, "itunes_author")])
 
 
-def _body(entry: Any) -> tuple[str, str, str]:
-    """Return the fullest of the item's texts as HTML, its xml:base, and the media that only the other text has."""
+def _body(entry: Any) -> tuple[str, str]:
+    """Return the fullest of the item's texts as HTML, with the media that only the other has, and its xml:base."""
     details = [*entry.get("content", ()), *filter(None, [entry.get("summary_detail")])]
     texts = [
         (fields.body_html(detail["value"], _is_html(detail)), detail.get("base") or "")
@@ -148,55 +146,40 @@ def _body(entry: Any) -> tuple[str, str, str]:
     body, base = texts[0] if texts else ("", "")
     if len(texts) > 1 and _is_fuller(texts[-1][0], body):
         summary = _after_illustrated(body, texts[-1][0])
-        return summary, texts[-1][1], _media_only_in(body, summary)
+        return _media_only_in(body, summary) + summary, texts[-1][1]
     if body:
-        return body, base, ""
+        return body, base
     others = ("nested_description", "itunes_summary", "media_description", "inner_media_description", "itunes_subtitle")
     stand_ins = (*(text_of(entry, name) for name in others), *recording_descriptions(entry))
-    return _unlabelled(next(filter(None, stand_ins), "")), "", ""
+    return _unlabelled(next(filter(None, stand_ins), "")), ""
 
 
 def _full_text(entry: Any, body: str) -> str:
     """Return the text of a full-text element if it adds to the body. A body that it does not repeat comes first."""
-    written = text_of(entry, "full_text")
-    full_text = written if fields.looks_like_html(written) else from_plain(unescape_entities(written))
+    full_text = _unlabelled(text_of(entry, "full_text"))
     if not full_text or not _is_fuller(full_text, body):
         return ""
-    opening = b" ".join(words_of(_rough_text(body)[:50]))
-    repeats_body = opening in b" ".join(words_of(_rough_text(full_text)))
+    opening = b" ".join(words_of(opening_text(body, 50)[:50]))
+    repeats_body = opening in b" ".join(words_of(visible_text(full_text)))
     return _after_illustrated(body, full_text) if repeats_body else f"<div>{body}</div>{full_text}"
 
 
 def _unlabelled(value: str) -> str:
-    return fields.body_html(value, fields.looks_like_html(value))
+    """Publishers write HTML's entities even where they use none of its tags."""
+    return value if fields.looks_like_html(value) else from_plain(unescape_entities(value))
 
 
 def _is_fuller(candidate: str, body: str) -> bool:
     if candidate == body:
         return False
-    # A summary is seldom the fuller text, and the start of a long body is enough to show that.
-    length = len(_rough_text(candidate))
-    return len(_rough_text(_whole_tags(body, 2 * len(candidate) + 500))) * 1.2 < length and (
-        len(_rough_text(body)) * 1.2 < length
-    )
-
-
-def _whole_tags(markup: str, length: int) -> str:
-    """Return a start of the markup whose rough text is no longer than that of the whole.
-
-    It ends before a "<", so no tag or entity is cut in two. A comment that is left open still hides its text.
-    """
-    end = markup.find("<", length)
-    return markup[:end] if end >= 0 else markup
-
-
-def _rough_text(markup: str) -> str:
-    """Approximate the visible text. Stored hashes rest on the choice of body, so no parser has a say."""
-    return " ".join(unescape_entities(_NOT_TEXT.sub(" ", markup)).split())
+    length = len(visible_text(candidate))
+    # The start of a long body is enough to judge by. One that is hidden as a whole is shown all the same.
+    shown = opening_text(body, length) or scan.text_of(mend(parse(body), ""))
+    return len(shown) * 1.2 < length
 
 
 def _after_illustrated(shorter: str, fuller: str) -> str:
-    """Return the fuller text, after the whole shorter one if only that has pictures. Stored hashes rest on this."""
+    """Return the fuller text, after the whole shorter one if only that has pictures."""
     return shorter + fuller if "<img" in shorter and "<img" not in fuller else fuller
 
 

@@ -40,12 +40,14 @@ def media_in(entry: Any, base: str, body: str, show_art: str) -> Iterator[Media]
         pictures = [each for each in elements if each.name == "image" and not _is_icon(each)][:1]
     shared_caption = text_of(entry, "media_description") or text_of(entry, "inner_media_description")
 
+    has_captions = any(each.description or shared_caption for each in pictures)
+    text = visible_text(body) if has_captions else ""
     shown = set(pictures)
     for each in dict.fromkeys([*contents, *pictures]):
         if each in shown:
             caption = each.description or (shared_caption if len(pictures) == 1 else "")
             picture = found.get(each) or Media(absolute(each.url, base), "image")
-            yield picture._replace(caption=_caption(caption, body))
+            yield picture._replace(caption=_caption(caption, text))
         elif found[each].url and found[each].kind not in (*offered, "image"):
             offered.add(found[each].kind)  # More files of one kind are the same recording in other formats.
             yield found[each]
@@ -77,9 +79,9 @@ def _media(element: MediaElement, base: str) -> Media:
     )
 
 
-def _caption(description: str, body: str) -> str:
+def _caption(description: str, text: str) -> str:
     caption = fields.title_text(description, is_html=True) if description else ""
-    return "" if caption and caption[:50] in visible_text(body) else caption
+    return "" if caption and caption[:50] in text else caption
 
 
 def _size(element: MediaElement) -> tuple[int, int]:

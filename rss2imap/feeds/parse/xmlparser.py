@@ -8,12 +8,15 @@ import io
 import re
 import xml.sax
 from collections import defaultdict
+from collections.abc import Mapping
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 from xml.sax.expatreader import ExpatParser
 
 from feedparser.api import LooseFeedParser, StrictFeedParser
 
 from rss2imap.errors import Error
+from rss2imap.feeds.parse.limits import MAX_OF_A_KIND
 from rss2imap.feeds.parse.xmlcharacters import with_xml_references, without_forbidden_characters
 
 MAX_DEPTH = 1000
@@ -82,9 +85,9 @@ def parse_mended(xml_bytes: bytes) -> Any:
     return parse_strictly(xml_bytes) or _parse_leniently(xml_bytes, _Mending)
 
 
-def parse_unmended(xml_bytes: bytes) -> Any:
-    """Read ill-formed XML as release 1.0.0 did. Stored hashes rest on its mistakes, so they must stay."""
-    return _parse_leniently(xml_bytes, _Loose)
+def unmended_guid(xml_bytes: bytes) -> str:
+    """Return the guid of an ill-formed item as feedparser alone reads it."""
+    return "".join(text_of(entry, "id") for entry in _parse_leniently(xml_bytes, _Loose).entries[:1])
 
 
 def _parse_leniently(xml_bytes: bytes, parser_class: Any) -> Any:
@@ -109,6 +112,11 @@ class _BufferedReader(ExpatParser):
         super().reset()
         self._parser.buffer_text = True  # type: ignore[attr-defined]
 
+    def start_element_ns(self, name: str, attrs: Mapping[str, str]) -> None:
+        """feedparser searches all the attributes for each of them."""
+        kept = attrs if len(attrs) <= MAX_OF_A_KIND else dict(islice(attrs.items(), MAX_OF_A_KIND))
+        super().start_element_ns(name, kept)
+
 
 _Untyped: Any = object  # The handlers use the attributes of feedparser's classes, which have no types.
 
@@ -123,6 +131,7 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         self.resolve_relative_uris = self.sanitize_html = False
         self.open: list[_OpenElement] = []
         self.open_names: defaultdict[str, int] = defaultdict(int)
+        self.counts: defaultdict[str, int] = defaultdict(int)  # of the elements since the last item began
         self.groups = 0
         self.spare_link = self.art = ""
 
@@ -155,6 +164,11 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         super().unknown_endtag(tag)
 
     def _element(self, name: str, attrs: list[tuple[str, str]]) -> _OpenElement:
+        if name in ("item", "entry") and not self.inentry:
+            self.counts.clear()
+        self.counts[name] += 1
+        if self.counts[name] > MAX_OF_A_KIND and not self.open_names[name]:
+            return _OpenElement(name, "surplus")
         if not self.inentry or self.insource:
             return _OpenElement(name, _KEYS.get(name, ""))
         parent = self.open[-1]
@@ -171,7 +185,7 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         elif name in _DESCRIPTIONS and parent.name not in ("item", "entry"):
             return _OpenElement(name, "nested_description")
         elif name == "link" and parent.name in ("author", "contributor") and isinstance(self, _Strict):
-            return _OpenElement(name, "author_link" if self.entries[-1].get("links") else "leading_author_link")
+            return _OpenElement(name, "author_link")  # In ill-formed XML, the author may only be left open.
         elif local_name in _FULL_TEXTS:
             return _OpenElement(name, "full_text")
         return _OpenElement(name, _KEYS.get(name, ""))
@@ -207,6 +221,16 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         elif text == "":
             context.pop(key, None)
         return text
+
+    def _add_tag(self, *parts: str | None) -> None:
+        """feedparser compares each tag with all before it, and one element can list any number of keywords."""
+        if len(self._get_context().get("tags", ())) < MAX_OF_A_KIND:
+            super()._add_tag(*parts)
+
+    def track_namespace(self, prefix: str, uri: str) -> None:
+        """feedparser searches all the namespaces for each element."""
+        if len(self.namespaces_in_use) < MAX_OF_A_KIND:
+            super().track_namespace(prefix, uri)
 
     def _start_keptapart(self, attributes: dict[str, str]) -> None:
         self.push_content("keptapart", {}, "text/plain", True)

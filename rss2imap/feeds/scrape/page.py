@@ -20,7 +20,7 @@ from rss2imap.feeds.scrape.regions import Regions
 from rss2imap.markup import dom, select, tags
 from rss2imap.markup.addresses import base_of
 from rss2imap.markup.dom import Node, attribute
-from rss2imap.markup.encoding import as_utf8
+from rss2imap.markup.encoding import decoded
 from rss2imap.model import Document, Item, Media
 from rss2imap.net.client import MAX_PAGE_BYTES
 from rss2imap.text import one_line, shorten
@@ -54,12 +54,20 @@ class Scraped(NamedTuple):
 
 
 def scrape(
-    body: IO[bytes], url: str, selectors: Scrape, remove: Sequence[str] = (), earlier: Earlier | None = None
+    body: IO[bytes],
+    url: str,
+    selectors: Scrape,
+    remove: Sequence[str] = (),
+    earlier: Earlier | None = None,
+    content_type: str = "",
+    encoding: str = "",
 ) -> Scraped:
     """Raises Error if the page yields no entries, or if they do not seem to continue the earlier ones."""
     if body.seek(0, os.SEEK_END) > MAX_PAGE_BYTES:
         raise Error(f"too large: the limit for a page is {MAX_PAGE_BYTES >> 20} MiB")
-    root = dom.parse(as_utf8(body, url).decode())
+    body.seek(0)
+    markup, misfit = decoded(body.read(), content_type, url, encoding)
+    root = dom.parse(markup)
     has_scripts = root.css_matches("script")
     page = _prepared(root, url, remove)
     candidates = lists.selected_lists(page, selectors) if selectors.item else lists.found_lists(page, selectors)
@@ -82,7 +90,7 @@ def scrape(
             unchanged.append(key)
         elif item := _item(entry, page):
             items[key] = item
-    document = Document(_title_of(root), url, items, tuple(unchanged), layout=_layout_key(listing))
+    document = Document(_title_of(root), url, items, tuple(unchanged), layout=_layout_key(listing), misfit=misfit)
     return Scraped(document, page, listing)
 
 
