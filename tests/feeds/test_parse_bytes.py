@@ -58,6 +58,12 @@ def test_the_server_overrules_the_declaration_and_the_option_overrules_both():
     assert titles(data, content_type="text/xml; charset=koi8-r", encoding="iso8859-15") == ["2 €"]
 
 
+@pytest.mark.parametrize("charset", ["utf-8", "ISO-8859-1"])
+def test_a_right_declaration_counts_if_the_server_is_plainly_wrong(charset):
+    data = labelled("Библиотека открыта", "cp1251", "windows-1251")
+    assert titles(data, content_type=f"text/xml; charset={charset}") == ["Библиотека открыта"]
+
+
 @pytest.mark.parametrize("data", [FEED, b"\n" + FEED, BARE.encode(), JSON_FEED.encode()])
 def test_a_bad_byte_costs_one_character(data):
     document = parse(io.BytesIO(data.replace(b"Caf", b"\x92Caf")))
