@@ -13,7 +13,7 @@ from rss2imap.markup import select
 from rss2imap.markup.addresses import base_of, make_absolute
 from rss2imap.markup.dom import Node, attribute, body_of, outer_html, parse
 from rss2imap.markup.encoding import decode
-from rss2imap.masking import public
+from rss2imap.masking import public, without_credentials
 from rss2imap.model import Item, MailOptions
 from rss2imap.net import client, pacing
 from rss2imap.net.causes import status_cause
@@ -35,7 +35,8 @@ def readable_page(link: str, feed: Feed, warn: Callable[[str], None]) -> Item:
     page, address = _fetch(link, feed, feed.mail_options)
     with _reading_a_page():
         root = parse(page)
-        item = Item(link=public(without_trackers(link)), title=_title_of(root) or public(link), base=public(address))
+        title, base = _title_of(root) or public(link), without_credentials(address)
+        item = Item(link=without_credentials(without_trackers(link)), title=title, base=base)
         return item._replace(body=_body(root, address, item, feed.mail_options, warn))
 
 

@@ -2,7 +2,7 @@
 
 import time
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 
 from rss2imap.articles.rules import possible_folders
 from rss2imap.cli.terminal import complain, home_relative, say, say_table
@@ -13,10 +13,12 @@ from rss2imap.errors import Error
 from rss2imap.mail.render import render_notification
 from rss2imap.maintenance.probe import probe_mailbox
 from rss2imap.model import MAIL, Notification
+from rss2imap.outputs import lockout
 from rss2imap.outputs.connect import open_mailbox, open_output
 from rss2imap.outputs.folder_names import create_folder
 from rss2imap.outputs.mailbox import Refusal
 from rss2imap.store.database import feed_titles, open_store
+from rss2imap.store.lock import DatabaseBusy
 from rss2imap.text import count, redact
 
 
@@ -28,6 +30,7 @@ def check(arguments: Namespace) -> int:
         rows = _folders(config, titles)
     except Error as error:
         raise Error(redact(str(error), config.secrets)) from None
+    _end_backoff(config)
     if not arguments.quiet:
         contents = f"{count(len(config.feeds), 'feed')}, {count(len(config.rules), 'rule')}"
         say(f"{home_relative(arguments.config)} is valid: {contents}.")
@@ -38,6 +41,15 @@ def check(arguments: Namespace) -> int:
             say(f"Maildir: {config.maildir}")
         say_table(rows)
     return _send_tests(config, arguments.quiet) if arguments.send else 0
+
+
+def _end_backoff(config: Config) -> None:
+    """The login has just worked, so the next run need not wait to try it."""
+    with open_store(config.database, "read") as store:
+        is_waiting = lockout.is_backing_off(store)
+    if is_waiting:
+        with suppress(DatabaseBusy), open_store(config.database, "write") as store:
+            lockout.end_backoff(store)
 
 
 def _send_tests(config: Config, quiet: bool) -> int:

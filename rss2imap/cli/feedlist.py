@@ -13,9 +13,10 @@ from rss2imap.config.load import load
 from rss2imap.errors import Error, UsageError
 from rss2imap.feeds import added
 from rss2imap.feeds.discover import Found, discover, scrape_page
+from rss2imap.maintenance.lifetimes import unrecorded_lifetimes
 from rss2imap.markup.scan import headline
 from rss2imap.masking import public, secrets_in, with_public_addresses, without_credentials, without_login
-from rss2imap.store.database import feed_titles
+from rss2imap.store.database import feed_titles, open_store
 from rss2imap.text import count, iso_time, shorten, without_secrets
 
 _PREVIEW_ARTICLES = 5
@@ -92,6 +93,11 @@ def remove(arguments: Namespace) -> int:
     if others:
         addresses = ", ".join(each.address for each in (feed, *others))
         raise UsageError(f"several feeds have that name; give one of their addresses: {addresses}")
+    with open_store(config.database, "read") as store:
+        lifetimes = unrecorded_lifetimes([feed], config, store) if feed.key in titles else {}
+    if lifetimes:  # It has changed since the last run.
+        with open_store(config.database, "write") as store, store.transaction(durable=True):
+            store.expiry.save_lifetimes(lifetimes)
     save.change(arguments.config, lambda text: edit.without_feed(text, feed.key, arguments.config))
     if not arguments.quiet:
         say(f"Removed {feed.label(titles.get(feed.key, ''))}. Its mail stays unless it expires.")

@@ -9,6 +9,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from rss2imap import masking, urls
 from rss2imap.config import fields, logins, syntax
+from rss2imap.config.encodings import known_encoding
 from rss2imap.config.fields import (
     BOOLEAN,
     COMMAND,
@@ -109,7 +110,7 @@ _FEED_OPTIONS = _MAIL_OPTIONS | {
     "tier": number(1, 9, whole=True),
     "publisher": TEXT,
     "identity": choice("auto", "guid", "link"),
-    "encoding": TEXT,
+    "encoding": scalar(known_encoding, TEXT_SCHEMA),
     "backlog": number(0, 100_000, whole=True),
     "interval": duration(1),
     "min_interval": duration(1),

@@ -10,7 +10,7 @@ from rss2imap.delivery.removal import Removal
 from rss2imap.delivery.sync import SyncedMailbox
 from rss2imap.mail.headers import revisions_up_to
 from rss2imap.maintenance import prune
-from rss2imap.maintenance.lifetimes import Lifetimes, OldMail, remember_lifetimes
+from rss2imap.maintenance.lifetimes import Lifetimes, OldMail, unrecorded_lifetimes
 from rss2imap.model import SEEN, SentNotification
 from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
@@ -25,7 +25,7 @@ _LONGEST_BELIEVED_GAP = 90 * DAY
 def expire_mail(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> None:
     """With a scratch store, this only reports what would expire."""
     with store.transaction():
-        remember_lifetimes(config.feeds, config, store)
+        store.expiry.save_lifetimes(unrecorded_lifetimes(config.feeds, config, store))
     jumped, last = _latest_clock_jump(store, now), store.checkpoint(_LAST_LOOKED)
     if not _is_wanted(config):
         return

@@ -52,14 +52,14 @@ def lifetime_of(route: Route) -> Lifetime:
     return Lifetime(route.mail_options.expire, route.mail_options.expire_unread)
 
 
-def remember_lifetimes(feeds: Iterable[Feed], config: Config, store: Store) -> None:
-    """Call this inside a transaction. A feed's mail keeps its lifetime when the feed and its rules are taken out."""
+def unrecorded_lifetimes(feeds: Iterable[Feed], config: Config, store: Store) -> dict[str, Lifetime]:
+    """Returns them by the feed's key. A feed's mail keeps its lifetime when the feed and its rules are taken out."""
     titles, last = store.feeds.titles(), store.expiry.last_lifetimes()
     for_whole_feeds = [rule for rule in config.rules if rules.fields_read(rule.match) <= {"feed", "category"}]
-    for feed in feeds:
-        route = rules.route(Item(), 0, feed, feed.origin(titles.get(feed.key, "")), for_whole_feeds)
-        if (lifetime := lifetime_of(route)) != last.get(feed.key):
-            store.expiry.save_lifetime(feed.key, lifetime)
+    routes = (rules.route(Item(), 0, feed, feed.origin(titles.get(feed.key, "")), for_whole_feeds) for feed in feeds)
+    return {
+        route.origin.key: lifetime_of(route) for route in routes if lifetime_of(route) != last.get(route.origin.key)
+    }
 
 
 class Lifetimes:

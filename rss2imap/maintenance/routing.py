@@ -17,14 +17,14 @@ def follow_rule_changes(config: Config, store: Store, log: RunLog) -> None:
     overall = _checksum((feeds, [(rule.match, rule.actions) for rule in config.rules]))
     if store.checkpoint(_ALL_FEEDS) == overall:
         return
-    from rss2imap.maintenance.lifetimes import remember_lifetimes
+    from rss2imap.maintenance.lifetimes import unrecorded_lifetimes
     from rss2imap.maintenance.refile import has_misfiled_mail
 
     if has_misfiled_mail(_rerouted(config.feeds, config, store), config, store):
         log.problem('the rules now name other folders for some delivered mail; "rss2imap refile" moves it there')
     with store.transaction():
         record_routing(config.feeds, config, store)
-        remember_lifetimes(config.feeds, config, store)
+        store.expiry.save_lifetimes(unrecorded_lifetimes(config.feeds, config, store))
         store.set_checkpoint(_ALL_FEEDS, overall)
 
 

@@ -23,16 +23,8 @@ def decode(body: bytes, content_type: str = "", url: str = "") -> str:
 def decoded(body: bytes, content_type: str = "", url: str = "", encoding: str = "") -> Decoded:
     """`encoding` overrules every label but a byte order mark. The country in `url` helps where there is no label."""
     # A browser overlooks an XML declaration after a blank line, and gives up unlabelled UTF-8 for one stray byte.
-    declared = html_body_declared_encoding(body.lstrip())
-    label = encoding or http_content_type_encoding(content_type) or declared
-    first = _read(body, label or ("utf-8" if _is_mostly_utf8(body) else ""), url)
-    # Many servers send one charset for all their files. If that is plainly wrong, the document's own label counts.
-    if first.misfit and not encoding and declared and declared != label:
-        return _read(body, declared, url)
-    return first
-
-
-def _read(body: bytes, label: str, url: str) -> Decoded:
+    label = encoding or http_content_type_encoding(content_type) or html_body_declared_encoding(body.lstrip())
+    label = label or ("utf-8" if _is_mostly_utf8(body) else "")
     used, text = html_to_unicode(f"text/html; charset={label}", body, url=url)
     if not used.startswith("utf-") and _holds_utf8(body):
         import ftfy  # It is slow to load, and most runs meet only UTF-8.

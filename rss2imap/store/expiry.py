@@ -1,5 +1,6 @@
 """What expiry keeps: our own notifications in the mailbox, and the articles whose mail it has removed."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import apsw
@@ -49,8 +50,9 @@ class Expiry:
         """Returns what each feed had when it was last in rules.yaml, by its key."""
         return {key: Lifetime(*rest) for key, *rest in self._sql("SELECT feed, expire, expire_unread FROM lifetimes")}
 
-    def save_lifetime(self, feed_key: str, lifetime: Lifetime) -> None:
-        self._sql("REPLACE INTO lifetimes (feed, expire, expire_unread) VALUES (?, ?, ?)", (feed_key, *lifetime))
+    def save_lifetimes(self, by_feed: Mapping[str, Lifetime]) -> None:
+        for key, lifetime in by_feed.items():
+            self._sql("REPLACE INTO lifetimes (feed, expire, expire_unread) VALUES (?, ?, ?)", (key, *lifetime))
 
     def latest_delivery(self) -> float | None:
         sent: float | None = self._sql("SELECT max(sent) FROM copies").get

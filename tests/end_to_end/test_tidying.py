@@ -71,7 +71,9 @@ def test_a_typo_in_its_address_does_not_cost_a_feed_its_own_lifetime(gateway):
 
 def test_saved_pages_and_control_folders_never_expire(gateway):
     names = ("Saved", "Control/Done", "Pages")
-    feeds = [{"url": gateway.publish(rss([POSTS[n]]), f"{n}.xml"), "category": name} for n, name in enumerate(names)]
+    feeds = [
+        {"url": gateway.publish(rss([POSTS[n]]), f"{n}.xml"), "folder": f"Feeds/{name}"} for n, name in enumerate(names)
+    ]
     gateway.configure(*feeds, defaults={"expire_unread": "1d"})
     gateway.poll()
     with open_store(str(gateway.database), "write") as store, store.transaction():

@@ -7,7 +7,7 @@ import pytest
 from rss2imap.delivery.appender import Appender
 from rss2imap.store.database import open_store
 from tests.support.gateway import Gateway
-from tests.support.imap_relay import imitating
+from tests.support.imap_relay import imitating, refusing
 from tests.support.posts import post, rss, subjects, titles
 
 SEEN, DAY = "\\Seen", 24
@@ -223,3 +223,23 @@ def test_a_refused_password_is_tried_ever_more_rarely_and_a_new_one_at_once(on_i
         on_imap.configure("feed.xml")
         on_imap("run")
     assert len(on_imap.mail()) == 3
+
+
+def test_a_check_that_logs_in_ends_the_wait_after_a_refusal(on_imap):
+    refusals = [True]
+    with imitating(on_imap, refusing("LOGIN", "NO [AUTHENTICATIONFAILED] No.", lambda _: refusals and refusals.pop())):
+        on_imap.configure(on_imap.publish(rss(POSTS)))
+        on_imap("run", status=1)
+        on_imap("run", status=1)
+        on_imap("check")
+        on_imap("run")
+    assert len(on_imap.mail()) == 3
+
+
+def test_a_lifetime_that_is_set_just_before_remove_holds(gateway):
+    show(gateway, POSTS[:1], defaults={"expire_unread": "1d"})
+    gateway("set", "Journal", "expire_unread=never")
+    gateway("remove", "Journal")
+    gateway.hours = 3 * DAY
+    gateway.poll()
+    assert len(gateway.mail()) == 1

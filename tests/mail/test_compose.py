@@ -29,7 +29,8 @@ def mail_for(name="Journal", options=None, **fields):
 
 def test_headers():
     mail = mail_for(author="Desk", guid="urn: é%", link=LINK + "?utm_source=rss")
-    assert {name: str(value) for name, value in mail.items() if name not in ("Content-Type", "From", "List-Id")} == {
+    unlisted = ("Content-Type", "From", "List-Id", "X-Article-Checksum")
+    assert {name: str(value) for name, value in mail.items() if name not in unlisted} == {
         "Date": "Thu, 04 Mar 2021 09:15:00 +0000",
         "Subject": "Title",
         "Message-ID": f"<{KEY}.0@rss2imap.invalid>",
