@@ -166,7 +166,8 @@ class KnownVersion(NamedTuple):
     article: int
     fingerprint: Fingerprint
     same_feed: bool = True
-    old_reading: bool = False  # release 1.0.0 made the fingerprint, and the article has not been read since
+    has_left: bool = False  # the feed's last document did not list the article
+    is_displaced: bool = False  # that document had another article under its key
 
 
 class Verdict(NamedTuple):

@@ -40,7 +40,7 @@ _TRACKER_NAMES = (
 )
 _FROM_A_FEED = r"(?:ref|src|source|from|via|cmp)=(?:rss|feed|atom)"
 _TRACKER = re.compile(rf"{_TRACKER_NAMES}|{_FROM_A_FEED}(?:\d*|s|burner|[_-]?(?:feed|reader|link|all)s?)$", re.I)
-# This also takes src=atomic.jpg for a tracker, but stored keys and hashes rest on it.
+# A key is never followed, so it can also drop what only may be a tracker, such as Medium's source=rss----1a2b.
 _TRACKER_IN_KEYS = re.compile(f"{_TRACKER_NAMES}|{_FROM_A_FEED}", re.I)
 # These addresses only pass a visitor on to the address in their query.
 _REDIRECTOR = re.compile(
@@ -56,7 +56,7 @@ _VOLATILE = re.compile(
     r"cachebust\w*|nocache|rand|itok)=",
     re.I,
 )
-# A wider list than _VOLATILE, which stored hashes rest on. A short name counts only if its value is a Unix time.
+# These may also name the next episode, unlike those above. A short name counts only if its value is a Unix time.
 _SIGNATURE = re.compile(
     r"(?:[\w-]*(?:token|signature|expir|hmac|nonce|cachebust|nocache|timestamp|session_?id)[\w-]*|x-(?:amz|goog)-[\w-]+|"
     r"sig|exp|auth(?:_?key)?|verify|policy|key-pair-id|awsaccesskeyid|hdnts|cb|_|rand(?:om)?|itok)=|"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from rss2imap.articles.fingerprint import overlap
+from rss2imap.articles.fingerprint import digest_of, overlap
 from rss2imap.model import Fingerprint
 from rss2imap.text import HOUR, MINUTE, words_of
 from rss2imap.urls import without_signature
 
 LONG = 20  # words; a text this long is not written twice by chance
 _SENTENCE = 8  # words
-_REVISION_TIME = 20 * HOUR  # News is revised for hours, and a series comes daily at the most.
+REVISION_TIME = 20 * HOUR  # News is revised for hours, and a series comes daily at the most.
 _VERSION = re.compile(r"\bv?\d+(?:\.\d+){2,}|\bv\d+(?:\.\d+)*|#\d+", re.I)
 
 
@@ -24,7 +24,10 @@ class Comparison(NamedTuple):
     same_slug: bool  # the last part of the links' paths is the same, and made of words
     guid_changed: bool
     link_changed: bool
+    other_host: bool
+    has_guid: bool
     old_date: int | None
+    is_later: bool
     same_date: bool
     same_exact_time: bool  # the same date, and not a round one that all of a day's posts may have
     date_changed: bool
@@ -63,7 +66,8 @@ class Comparison(NamedTuple):
 def compare(new: Fingerprint, old: Fingerprint, shared: Container[str]) -> Comparison:
     seconds_apart = abs(new.published - old.published) if new.published and old.published else 0
     # With a new date, what looks like a new signature may well be what names the next episode.
-    same_content = new.hash == old.hash or (content_of(new) == content_of(old) and not seconds_apart)
+    same_digest = digest_of(new.hash) == digest_of(old.hash)
+    same_content = same_digest or (content_of(new) == content_of(old) and not seconds_apart)
     words = max(new.words, old.words) if same_content else min(new.words, old.words)
     # The same goes for a key, whose signature is overlooked only if nothing else has changed.
     unsigned = without_signature if same_content and not seconds_apart else str
@@ -78,11 +82,14 @@ def compare(new: Fingerprint, old: Fingerprint, shared: Container[str]) -> Compa
         same_slug="-" in _slug(new.link) and _slug(new.link) == _slug(old.link),
         guid_changed=not same_guid and _changed(new.guid, old.guid),
         link_changed=not same_link and _changed(new.link, old.link),
+        other_host=_changed(host_of_key(new.link), host_of_key(old.link)),
+        has_guid=bool(new.guid) and new.guid not in shared,
         old_date=old.published,
+        is_later=seconds_apart > 0 and (new.published or 0) > (old.published or 0),
         same_date=same_date,
         same_exact_time=same_date and bool((new.published or 0) % (15 * MINUTE)),
         date_changed=seconds_apart > 0,
-        days_apart=seconds_apart >= _REVISION_TIME,
+        days_apart=seconds_apart >= REVISION_TIME,
         same_title=bool(new_title) and words_of(new.title) == words_of(old.title),
         title_overlap=len(new_title & old_title) / max(1, len(new_title | old_title)),
         renumbered=_is_renumbered(new.title, old.title),
@@ -97,7 +104,11 @@ def compare(new: Fingerprint, old: Fingerprint, shared: Container[str]) -> Compa
 
 def content_of(found: Fingerprint) -> str:
     """Returns a hash that is equal for equal content, however its addresses are signed."""
-    return found.unsigned_hash or found.hash
+    return found.unsigned_hash or digest_of(found.hash)
+
+
+def host_of_key(link: str) -> str:
+    return link.partition("/")[0].partition("?")[0]
 
 
 def _slug(link: str) -> str:

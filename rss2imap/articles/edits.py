@@ -1,6 +1,6 @@
 """Weighs an edit against the stored version of its article, and says when it may reach the mailbox.
 
-3. Replacing never destroys substantial text, so a wrong guess about identity costs a duplicate and never an article.
+3. A mail is replaced only by one that keeps most of it, so a wrong guess about identity costs only a duplicate.
 4. A mail is replaced only for what a reader would notice.
 """
 
@@ -8,20 +8,21 @@ import re
 import unicodedata
 from collections import Counter
 from enum import Enum
-from itertools import pairwise
 
 from rss2imap.articles.excerpt import is_excerpt
-from rss2imap.articles.fingerprint import overlap
+from rss2imap.articles.fingerprint import PLAYERS, overlap
+from rss2imap.articles.garbling import as_misread, oddness, readable
+from rss2imap.articles.loss import PASSAGE, Content, comparable_words, count_lost, is_much, loses_much
 from rss2imap.markup.pictures import picture_source
 from rss2imap.markup.scan import attributes_of, visible_text
 from rss2imap.model import Article, DeliveredMail, Fingerprint, Item
 from rss2imap.text import DAY, HOUR, words_of
 from rss2imap.urls import link_key, without_signature
 
-_SUBSTANTIAL = 40  # words
 _FEW_WORDS = 8
 _WORDS_OF_AN_AGE = 4
 _NUMBER_AFTER_A_TITLE = re.compile(r"(?:[(\[（·•|]| [-–—] )[^\d(\[（·•|]{0,15}\d[\d.,]{0,9}[^\d(\[（·•|]{0,20}$")
+TIME_TO_LAST = HOUR  # What may be an old copy from a cache is sent only if the feed shows nothing else for this long.
 _IMMEDIATE_EDITS = 3
 _IMMEDIATE_ADDITIONS = 30
 _ADDITION_WORDS = 10
@@ -32,9 +33,10 @@ class Edit(Enum):
     """The values are what -v prints."""
 
     UNNOTICEABLE = "nothing that a reader would notice has changed"
-    STALE = "an older or less complete copy than the one stored"
+    STALE = "a garbled or less complete copy of the one stored"
+    MENDS = "it mends garbled text"
     REPLACES = "it replaces the old version"
-    DROPS_TEXT = "it lacks much of the old text, so both stay"
+    DROPS_TEXT = "it lacks much of the old version, so both stay"
     OTHER_ARTICLE = "another text under a known guid or link"
 
 
@@ -43,32 +45,49 @@ def weigh_edit(stored: Article, stored_fingerprint: Fingerprint, item: Item, fou
     old = stored.item
     if is_excerpt(item) and not is_excerpt(old) and (edit := _weigh_excerpt(stored_fingerprint, found)):
         return edit
-    if not stored.pruned:
-        if _noticeable_content(old) == _noticeable_content(item):
-            return Edit.UNNOTICEABLE
-        old_words, new_words = words_of(visible_text(old.body)), words_of(visible_text(item.body))
-        old_length, new_length, lost = len(old_words), len(new_words), _count_lost(old_words, new_words)
-    elif stored_fingerprint.sketch is not None:
-        if _has_the_same_words(stored_fingerprint, found):
-            return Edit.UNNOTICEABLE
-        old_length, new_length = stored_fingerprint.words, found.words
-        lost = old_length - round(min(old_length, new_length) * overlap(stored_fingerprint.sketch, found.sketch or b""))
-    else:
-        return Edit.REPLACES  # Only the mail's headers are known here. Delivery looks at its text.
-
-    kept = old_length - lost
-    if lost >= _SUBSTANTIAL and kept < max(old_length, new_length) / 2:
-        return Edit.OTHER_ARTICLE
-    if _is_older(item, old):
+    if stored.pruned:
+        return _weigh_sketches(stored_fingerprint, found)
+    if _noticeable_content(old) == _noticeable_content(item):
+        return Edit.UNNOTICEABLE
+    before, after = content_of_item(old), content_of_item(item)
+    if is_garbled_copy(f"{after.title} {after.text}", of=f"{before.title} {before.text}"):
         return Edit.STALE
-    return Edit.DROPS_TEXT if lost >= _SUBSTANTIAL else Edit.REPLACES
+    if not loses_much(before, after):
+        return Edit.REPLACES
+
+    old_words, new_words = comparable_words(before, after)
+    lost, length = count_lost(old_words.text, new_words.text), len(old_words.text)
+    if lost >= PASSAGE:
+        is_other = 2 * (length - lost) < max(length, len(new_words.text))
+    else:
+        is_other_heading = old_words.title != new_words.title or not old.published or old.published != item.published
+        added = count_lost(new_words.all(), old_words.all())
+        is_other = is_other_heading and (2 * added > len(new_words.all()) or added >= _FEW_WORDS)
+    return Edit.OTHER_ARTICLE if is_other else Edit.DROPS_TEXT
+
+
+def content_of_item(item: Item) -> Content:
+    pictures = set(map(picture_source, attributes_of(item.body, "img"))) - {""}
+    thumbnails = sum(media.kind == "image" for media in item.media)
+    text = visible_text(item.body)
+    return Content(item.title, text, item.link, len(pictures), thumbnails, files=len(item.media) - thumbnails)
+
+
+def is_garbled_copy(text: str, of: str) -> bool:
+    return oddness(text) > oddness(of) and wording(readable(as_misread(of, text))) == wording(readable(text))
+
+
+def may_be_an_old_copy(stored: Item, stored_words: int, item: Item, words: int) -> bool:
+    """A cache can serve the version before. One with an older date that says more is rather a correction."""
+    date, stored_date = item.updated or item.published, stored.updated or stored.published
+    return bool(date and stored_date and date < stored_date) and words <= stored_words
 
 
 def differs_in_details(stored: Article, item: Item) -> bool:
     """Whether an entry of a scraped page has changed no more than a counter or its age would, in any language."""
 
     def title(each: Item) -> str:
-        return _wording(_NUMBER_AFTER_A_TITLE.sub("", each.title))
+        return wording(_NUMBER_AFTER_A_TITLE.sub("", each.title))
 
     def words(each: Item) -> Counter[bytes]:
         return Counter(words_of(re.sub(r"\d+", " ", visible_text(each.body))))
@@ -76,11 +95,6 @@ def differs_in_details(stored: Article, item: Item) -> bool:
     old, new = words(stored.item), words(item)
     has_its_text = stored.pruned or max((old - new).total(), (new - old).total()) <= _WORDS_OF_AN_AGE
     return has_its_text and title(stored.item) == title(item)
-
-
-def drops_substantial_text(old_words: list[bytes], new_words: list[bytes]) -> bool:
-    """Delivery asks this of the very mail that it would remove, which may be older or newer than the stored text."""
-    return _count_lost(old_words, new_words) >= _SUBSTANTIAL
 
 
 def edit_due(mail: DeliveredMail, words_gained: int) -> float:
@@ -98,15 +112,19 @@ def _weigh_excerpt(old: Fingerprint, excerpt: Fingerprint) -> Edit | None:
     """An excerpt never takes the place of a whole article. Only one with far more words is weighed like any edit."""
     if old.sketch is None:
         return Edit.STALE
-    if excerpt.words > 2 * old.words + _SUBSTANTIAL:
+    if excerpt.words > 2 * old.words + PASSAGE:
         return None
-    is_unrelated = _wording(old.title) != _wording(excerpt.title) and overlap(old.sketch, excerpt.sketch or b"") < 0.1
-    return Edit.OTHER_ARTICLE if is_unrelated and excerpt.words >= _SUBSTANTIAL else Edit.STALE
+    is_unrelated = wording(old.title) != wording(excerpt.title) and overlap(old.sketch, excerpt.sketch or b"") < 0.1
+    return Edit.OTHER_ARTICLE if is_unrelated and excerpt.words >= PASSAGE else Edit.STALE
 
 
 def _noticeable_content(item: Item) -> tuple[object, ...]:
+    return wording(item.title), wording(visible_text(item.body)), noticeable_files(item)
+
+
+def noticeable_files(item: Item) -> set[str]:
     text = visible_text(item.body)
-    players = map(picture_source, attributes_of(item.body, "iframe", "video", "audio", "source", "embed"))
+    players = map(picture_source, attributes_of(item.body, *PLAYERS))
     files = {*players, *(media.url for media in item.media if media.kind != "image")}
     if len(words_of(text)) < _FEW_WORDS:
         # With hardly any text, as in a comic or a link post, what the body shows or points to is the content.
@@ -114,11 +132,10 @@ def _noticeable_content(item: Item) -> tuple[object, ...]:
         files |= {anchor.get("href", "") for anchor in attributes_of(item.body, "a")}
         files |= {media.url for media in item.media if media.enclosed and not text}
     # The host is left out, since the same file is often served from several.
-    paths = {without_signature(link_key(address)).partition("/")[2] for address in files if address}
-    return _wording(item.title), _wording(text), paths
+    return {without_signature(link_key(address)).partition("/")[2] for address in files if address}
 
 
-def _wording(text: str) -> str:
+def wording(text: str) -> str:
     """Returns the text without letter case, spaces and punctuation. Signs that belong to a number stay."""
 
     def without_punctuation(run: re.Match[str]) -> str:
@@ -128,20 +145,21 @@ def _wording(text: str) -> str:
     return re.sub(r"(?:(?!(?<=\d)[.,:/-]\d|(?<!\w)-\d)[\W_])+", without_punctuation, text)
 
 
-def _count_lost(old: list[bytes], new: list[bytes]) -> int:
-    """Counts the old words that the new text lacks. Common words turn up anywhere, so a word needs its neighbour."""
-    new_pairs = set(pairwise(new))
-    kept = {place + step for place, pair in enumerate(pairwise(old)) if pair in new_pairs for step in (0, 1)}
-    # A text that repeats itself can lose much although every pair of its words is still there.
-    return max(len(old) - len(kept), (Counter(old) - Counter(new)).total())
+def _weigh_sketches(old: Fingerprint, new: Fingerprint) -> Edit:
+    """This is an estimate. Delivery looks at the mail itself before it lets an edit replace it."""
+    if old.sketch is None:
+        return Edit.REPLACES
+    if _has_the_same_words(old, new):
+        return Edit.UNNOTICEABLE
+    kept = round(min(old.words, new.words) * overlap(old.sketch, new.sketch or b""))
+    lost = old.words - kept
+    is_retitled = set(words_of(old.title)).isdisjoint(words_of(new.title)) and old.title.isascii() and bool(old.title)
+    if (lost >= PASSAGE or is_retitled) and 2 * kept < max(old.words, new.words, 1):
+        return Edit.OTHER_ARTICLE
+    return Edit.DROPS_TEXT if lost >= PASSAGE and is_much(lost, old.words) else Edit.REPLACES
 
 
 def _has_the_same_words(old: Fingerprint, new: Fingerprint) -> bool:
     """Only a thumbnail has changed. A sketch is a mere sample, so without that it could hide a corrected word."""
-    same_text = (old.sketch, old.words, _wording(old.title)) == (new.sketch, new.words, _wording(new.title))
+    same_text = (old.sketch, old.words, wording(old.title)) == (new.sketch, new.words, wording(new.title))
     return same_text and old.words >= _FEW_WORDS and old.files == new.files and old.pictures != new.pictures
-
-
-def _is_older(item: Item, stored: Item) -> bool:
-    date, stored_date = item.updated or item.published, stored.updated or stored.published
-    return bool(date and stored_date and date < stored_date)

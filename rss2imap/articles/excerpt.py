@@ -10,7 +10,7 @@ _CHARACTERS = 10_000  # This is more than a sketch covers, so an excerpt has abo
 
 def as_excerpt(item: Item) -> Item:
     full_text = item.full_text and _opening(item.full_text)
-    return item._replace(body=_opening(item.body), full_text=full_text, hashed_as=None)
+    return item._replace(body=_opening(item.body), full_text=full_text)
 
 
 def is_excerpt(item: Item) -> bool:

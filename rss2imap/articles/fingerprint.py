@@ -1,4 +1,7 @@
-"""Computes the values that identify an article. They are all stored, so a change here needs a migration."""
+"""Computes the values that identify an article.
+
+They are all stored. If a change here or in a parser gives an item another hash, raise `_HASH_VERSION`; see stale.py.
+"""
 
 import hashlib
 import re
@@ -8,11 +11,13 @@ from operator import add
 from zlib import crc32
 
 from rss2imap.articles.excerpt import NOTICE
-from rss2imap.articles.hashed_markup import hashed_text, picture_source, tags_named
+from rss2imap.markup.pictures import picture_source
 from rss2imap.model import Fingerprint, Item
 from rss2imap.text import words_of
 from rss2imap.urls import file_key, link_key, without_signature
 
+PLAYERS = ("iframe", "video", "audio", "source", "embed")
+_HASH_VERSION = "2"  # It follows the digest and a dot. The hashes of releases up to 1.1.0 have none.
 _SKETCH_SIZE = 32
 _SKETCHED_CHARACTERS = 8000
 _FEW_CHARACTERS = 60
@@ -22,18 +27,21 @@ _HOST = re.compile(r"^(?:https?:)?//[^/]*(?=/.)")
 
 
 def fingerprint(item: Item) -> Fingerprint:
-    item = item.hashed_as or item
-    text = hashed_text(item.body.removesuffix(NOTICE))
+    # A pass that only reads headers back needs this module, and does without the HTML parser.
+    from rss2imap.markup.scan import attributes_of, visible_text
+
+    body = item.body.removesuffix(NOTICE)
+    text = visible_text(body)
     link = link_key(item.link)
     pictures = _file_keys(
-        *map(picture_source, tags_named("img", item.body)),
+        *map(picture_source, attributes_of(body, "img")),
         *(media.url for media in item.media if media.kind == "image"),
     )
-    players = map(picture_source, tags_named("iframe|video|audio|source|embed", item.body))
+    players = map(picture_source, attributes_of(body, *PLAYERS))
     files = _file_keys(*players, *(media.url for media in item.media if media.kind != "image"))
     # If an item has hardly any text, the addresses that it links to count as its content.
     brief = len(item.title) + len(text) < _FEW_CHARACTERS
-    anchors = tags_named("a", item.body) if brief else ()
+    anchors = attributes_of(body, "a") if brief else ()
     targets = [file_key(anchor.get("href", "")).removeprefix(link.partition("/")[0]) for anchor in anchors]
     content = [_without_spaces(item.title), _without_spaces(text), *pictures, *files, *targets]
     unsigned = [*content[:2], *map(without_signature, content[2:])]
@@ -41,7 +49,7 @@ def fingerprint(item: Item) -> Fingerprint:
     return Fingerprint(
         guid=link if item.guid == item.link and _WEB_ADDRESS.match(item.guid) else guid_key(item.guid),
         link=link,
-        hash=hash_of(*content) if any(content) else hash_of(link),
+        hash=f"{hash_of(*content) if any(content) else hash_of(link)}.{_HASH_VERSION}",
         title=item.title,
         published=item.published,
         pictures=crc32("".join(pictures).encode()),
@@ -57,7 +65,18 @@ def guid_key(guid: str) -> str:
 
 
 def article_key(feed: str, found: Fingerprint) -> str:
-    return hash_of(feed, found.guid, found.link, found.hash, str(found.published))[:24]
+    """The hash's version is left out, so that releases which read an item alike give it the same Message-ID."""
+    return hash_of(feed, found.guid, found.link, digest_of(found.hash), str(found.published))[:24]
+
+
+def digest_of(content_hash: str) -> str:
+    """Returns the hash without its version. Equal digests mean equal content, whichever release made them."""
+    return content_hash.partition(".")[0]
+
+
+def is_stale(content_hash: str) -> bool:
+    """Whether another release made the hash, so that another digest need not mean other content."""
+    return content_hash.partition(".")[2] != _HASH_VERSION
 
 
 def hash_of(*parts: str) -> str:

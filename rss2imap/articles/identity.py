@@ -1,7 +1,7 @@
 """Decides whether each item of a feed is new, known or an edit.
 
 1. The publisher's keys (guid and link) are believed until the feed shows otherwise.
-2. New keys with a new date make a new article, however familiar its words.
+2. New keys with a new date make a new article, however familiar its words, unless the whole feed has moved.
 
 Each rule below is tried over the whole document before the next, and a stored article can be claimed by only one item.
 Whatever no rule claims is new, since a duplicate is better than a lost article. edits.py then weighs each edit.
@@ -12,11 +12,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Literal, NamedTuple
 
-from rss2imap.articles.compare import LONG, Comparison, compare, content_of
+from rss2imap.articles.compare import LONG, REVISION_TIME, Comparison, compare, content_of, host_of_key
+from rss2imap.articles.fingerprint import digest_of
 from rss2imap.model import Fingerprint, KnownVersion, Verdict
 from rss2imap.urls import without_signature
 
 _MANY = 3  # This many items that change in the same way show that the feed changed, and not that they are new.
+_VERY_MANY = 6  # A series repeats a few long texts, such as the blurbs of its books, but hardly this many at once.
 _CANDIDATES_PER_VALUE = 50
 
 
@@ -28,6 +30,7 @@ class FeedSigns(NamedTuple):
     is_steady: bool  # Some of its items are exactly as they were.
     reaches_back_to: float  # the date of the oldest of those
     has_moved: bool  # No item is as it was, but many have the title and date, or the content, of stored ones.
+    is_redated: bool  # It has moved, and those items cannot be the next parts of several series.
 
 
 def same_content_and_keys(diff: Comparison, feed: FeedSigns) -> bool:
@@ -55,6 +58,10 @@ def same_content_and_slug(diff: Comparison, feed: FeedSigns) -> bool:
 
 def same_content_without_a_date(diff: Comparison, feed: FeedSigns) -> bool:
     return not diff.date_changed and not diff.same_date and (diff.is_long or feed.has_moved)
+
+
+def same_content_as_the_site_moves(diff: Comparison, feed: FeedSigns) -> bool:
+    return diff.same_content and _is_moved_with_its_date(diff, feed)
 
 
 def same_link_and_content_in_another_feed(diff: Comparison, feed: FeedSigns) -> bool:
@@ -100,6 +107,28 @@ def edit_as_the_feed_moves(diff: Comparison, feed: FeedSigns) -> bool:
     return has_moved and diff.a_key_changed and diff.same_title and diff.same_date and diff.has_similar_text
 
 
+def edit_as_the_site_moves(diff: Comparison, feed: FeedSigns) -> bool:
+    """The new site's software often adds a footer of its own."""
+    return diff.same_title and diff.has_nearly_the_same_text and _is_moved_with_its_date(diff, feed)
+
+
+def _is_moved_with_its_date(diff: Comparison, feed: FeedSigns) -> bool:
+    """Nightly reports also come back word for word under new keys, but on the same site and later than the last."""
+    if feed.is_steady or not diff.a_key_changed:
+        return False
+    if diff.other_host:
+        return diff.is_long or feed.has_moved
+    return feed.is_redated or (feed.has_moved and diff.is_long and not diff.days_apart)
+
+
+def happens_again(version: KnownVersion, diff: Comparison, feed: FeedSigns) -> bool:
+    """Whether familiar words with a later date are a new notice. A post whose date is bumped stays in its feed."""
+    if not (diff.same_content and diff.is_later) or feed.dates_are_stamps:
+        return False
+    is_named = diff.has_guid or (diff.same_link and diff.is_long)
+    return version.is_displaced or (version.has_left and diff.days_apart and not is_named)
+
+
 def is_next_in_a_series(diff: Comparison, feed: FeedSigns) -> bool:
     """Whether the publisher has put the next episode, release or report under the key of the last one."""
     if diff.date_changed and (diff.other_files or diff.other_version):
@@ -131,6 +160,7 @@ SAME_CONTENT = (
     Rule(same_content_and_link, "known", ("content and link",)),
     Rule(same_content_and_slug, "known", ("content",)),
     Rule(same_content_without_a_date, "known", ("content",)),
+    Rule(same_content_as_the_site_moves, "known", ("content",)),
 )
 IN_ANOTHER_FEED = Rule(same_link_and_content_in_another_feed, "known", ("content and link",))
 EDITS = (
@@ -139,9 +169,10 @@ EDITS = (
     Rule(edit_under_a_new_guid, "edited", ("link",)),
     Rule(edit_without_keys, "edited", ("title", "date")),
     Rule(edit_as_the_feed_moves, "edited", ("title and date",)),
+    Rule(edit_as_the_site_moves, "edited", ("title",)),
 )
 _VALUES: dict[str, Callable[[Fingerprint], Hashable]] = {
-    "everything": lambda found: (found.hash, found.guid, found.link, found.published),
+    "everything": lambda found: (digest_of(found.hash), found.guid, found.link, found.published),
     "content": content_of,
     "content and guid": lambda found: found.guid and (content_of(found), without_signature(found.guid)),
     "content and link": lambda found: found.link and (content_of(found), without_signature(found.link)),
@@ -170,6 +201,7 @@ def identify(
     matching.set_repeats_aside()
     # Equal items are paired first, so that no looser rule can give their articles to their siblings.
     matching.apply(Rule(nothing_changed, "known", ("everything", "content")), own, _NO_SIGNS, overruled)
+    familiar = [] if matching.claimed else _familiar(items, own)
     signs = FeedSigns(
         shows_one_item=len(items) == 1,
         dates_are_stamps=len(items) > 1 and len({item.published for item in items}) == 1,
@@ -177,7 +209,8 @@ def identify(
         reaches_back_to=min(
             (items[position].published or math.inf for position in matching.verdicts), default=math.inf
         ),
-        has_moved=not matching.claimed and _count_familiar(items, own) >= _MANY,
+        has_moved=len(familiar) >= _MANY,
+        is_redated=len(familiar) >= _MANY and _cannot_be_sequels(familiar, own),
     )
     for rule in SAME_CONTENT:
         matching.apply(rule, own, signs, overruled)
@@ -194,7 +227,12 @@ def nothing_changed(diff: Comparison, feed: FeedSigns) -> bool:
 
 
 _NO_SIGNS = FeedSigns(
-    shows_one_item=False, dates_are_stamps=False, is_steady=False, reaches_back_to=math.inf, has_moved=False
+    shows_one_item=False,
+    dates_are_stamps=False,
+    is_steady=False,
+    reaches_back_to=math.inf,
+    has_moved=False,
+    is_redated=False,
 )
 
 
@@ -209,10 +247,25 @@ def _shared_keys(items: Sequence[Fingerprint]) -> set[str]:
     return {str(key) for (_, key), count in Counter((field, key) for field, key, _ in owners).items() if count > 1}
 
 
-def _count_familiar(items: Sequence[Fingerprint], own: Sequence[KnownVersion]) -> int:
+def _familiar(items: Sequence[Fingerprint], own: Sequence[KnownVersion]) -> list[Fingerprint]:
+    """Returns the different items with the content of a stored one, or its title and its date or a new site."""
     values = (_VALUES["content"], _VALUES["title and date"])
     stored = {value for version in own for value_of in values if (value := value_of(version.fingerprint))}
-    return len({item.hash for item in items if any(value_of(item) in stored for value_of in values)})
+    hosts = {host_of_key(version.fingerprint.link) for version in own} | {""}
+    titles = {version.fingerprint.title for version in own} - {""}
+
+    def is_familiar(item: Fingerprint) -> bool:
+        is_on_a_new_site = item.title in titles and host_of_key(item.link) not in hosts
+        return is_on_a_new_site or any(value_of(item) in stored for value_of in values)
+
+    return list({item.hash: item for item in items if is_familiar(item)}.values())
+
+
+def _cannot_be_sequels(familiar: Sequence[Fingerprint], own: Sequence[KnownVersion]) -> bool:
+    """The next parts of a series are all later than what its feed showed before."""
+    latest = max(version.fingerprint.published or 0 for version in own)
+    are_old = sum((item.published or math.inf) <= latest for item in familiar)
+    return 2 * are_old > len(familiar) or sum(item.words >= LONG for item in familiar) >= _VERY_MANY
 
 
 class _Matching:
@@ -234,9 +287,10 @@ class _Matching:
             for position in undecided:
                 item = self._items[position]
                 for version in index.get(_VALUES[name](item), [])[:_CANDIDATES_PER_VALUE]:
-                    if version.article not in self.claimed and rule.holds(
-                        compare(item, version.fingerprint, self._shared), signs
-                    ):
+                    if version.article in self.claimed:
+                        continue
+                    diff = compare(item, version.fingerprint, self._shared)
+                    if rule.holds(diff, signs) and not happens_again(version, diff, signs):
                         self._claim(position, Verdict(rule.status, rule.reason, version.article, version.same_feed))
                         break
 
@@ -259,10 +313,14 @@ class _Matching:
     def set_repeats_aside(self) -> None:
         """Finds the items that are listed more than once. The same words under another guid and date are not."""
         seen: set[tuple[object, ...]] = set()
+        first_dates: dict[tuple[str, str], int] = {}
         for position, item in enumerate(self._items):
             marks: set[tuple[object, ...]] = {(item.hash, item.guid, item.link, item.published)}
             if (key := item.guid or item.link) and key not in self._shared:
-                marks.add((item.hash, key))
+                first_date = first_dates.setdefault((item.hash, key), item.published or 0)
+                is_another_day = abs((item.published or first_date) - first_date) >= REVISION_TIME
+                if item.guid or item.words >= LONG or not is_another_day:
+                    marks.add((item.hash, key))
             if item.link and item.link not in self._shared and (item.published or item.words >= LONG):
                 marks.add((item.hash, item.link, item.published))
             if marks & seen:

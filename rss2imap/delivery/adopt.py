@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
+from rss2imap.articles.fingerprint import digest_of, is_stale
 from rss2imap.articles.identity import identify
+from rss2imap.articles.stale import could_be_subject_of, is_mended, pair_with_stale
 from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.outbox import advance, cancel_first_mail
 from rss2imap.mail.headers import feed_headers, revision_of
-from rss2imap.model import Article, DeliveredMail, FoundMail, Item, RoutedArticle, Verdict
+from rss2imap.model import Article, DeliveredMail, Fingerprint, FoundMail, Item, KnownVersion, RoutedArticle, Verdict
 from rss2imap.store.database import Store
 from rss2imap.text import MINUTE
 
@@ -31,18 +33,47 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store)
         feed = store.feeds.id_of(feed_keys.get(address, address))
         latest = [versions[-1].fingerprint for versions in by_key.values()]
         # The mail is identified as if it were a feed, since guids and links may have changed since it was sent.
-        verdicts = identify(latest, store.identities.candidates([feed], latest))
+        verdicts = _identify_mail(latest, store.identities.candidates([feed], latest))
         for versions, verdict in zip(by_key.values(), verdicts, strict=True):
             mail = versions[-1]
             article = store.articles.id_by_mail(mail.key) or _same_article(mail, verdict, store)
             article = article or store.articles.add(_article_of(mail, now), handled=True)
-            is_ahead = _is_ahead_of_the_database(mail, article, store, now)
+            is_current = _shows_stored_version(mail, article, store) or _is_ahead_of_the_database(
+                mail, article, store, now
+            )
             store.identities.add_missing(article, feed, (version.fingerprint for version in versions))
-            if _record(mail, article, folder, is_ahead, store, now):
+            if _record(mail, article, folder, is_current, store, now):
                 adopted += 1
                 if config.dedupe == "everywhere":
                     cancel_first_mail(store, article)
     return adopted
+
+
+def _identify_mail(mails: Sequence[Fingerprint], stored: Sequence[KnownVersion]) -> list[Verdict]:
+    verdicts = identify(mails, stored)
+    claimed = {verdict.article for verdict in verdicts}
+    unclaimed = [version for version in stored if version.same_feed and version.article not in claimed]
+    stale = {place: mail for place, mail in enumerate(mails) if is_stale(mail.hash) and not verdicts[place].article}
+    for place, version in pair_with_stale(stale, unclaimed).items():
+        if could_be_subject_of(mails[place], version.fingerprint) or is_mended(mails[place], version.fingerprint):
+            verdicts[place] = Verdict("known", "an earlier release read it differently", version.article)
+    return verdicts
+
+
+def _shows_stored_version(mail: FoundMail, article: int, store: Store) -> bool:
+    """A stale hash cannot tell, so such a mail is taken to show it unless its other headers say otherwise."""
+    stored_hash, shown = store.articles.hash_of(article), mail.fingerprint
+    if digest_of(shown.hash) == digest_of(stored_hash):
+        return True
+    if not is_stale(shown.hash) or is_stale(stored_hash):
+        return False
+    if same := [each for each in store.articles.delivered(article).values() if each.message_id == mail.message_id]:
+        return same[0].hash == stored_hash
+    # An article that has been edited since the mail was sent has further versions.
+    current = {each.hash: each for each in store.identities.versions(article) if not is_stale(each.hash)}
+    is_behind = len(current) > 1 and mail.revision < store.articles.get(article).revision
+    found = current.get(stored_hash)
+    return not is_behind and found is not None and could_be_subject_of(shown, found) and not is_mended(shown, found)
 
 
 def _same_article(mail: FoundMail, verdict: Verdict, store: Store) -> int:
@@ -65,13 +96,14 @@ def _same_article(mail: FoundMail, verdict: Verdict, store: Store) -> int:
 def _is_ahead_of_the_database(mail: FoundMail, article: int, store: Store, now: float) -> bool:
     """Whether the mail shows a later version of the article than the stored one, which must then not replace it."""
     # A version that is listed after the stored one does not count as seen, since it may be known from this mail alone.
-    stored_hash, hashes = store.articles.hash_of(article), (each.hash for each in store.identities.versions(article))
-    if mail.fingerprint.hash in (stored_hash, *takewhile(lambda each: each != stored_hash, hashes)):
+    stored = digest_of(store.articles.hash_of(article))
+    digests = (digest_of(each.hash) for each in store.identities.versions(article))
+    if digest_of(mail.fingerprint.hash) in (stored, *takewhile(lambda each: each != stored, digests)):
         return False
     return mail.sent is not None and store.articles.text_read_at(article) < mail.sent <= now + MINUTE
 
 
-def _record(mail: FoundMail, article: int, folder: str, is_ahead: bool, store: Store, now: float) -> bool:
+def _record(mail: FoundMail, article: int, folder: str, is_current: bool, store: Store, now: float) -> bool:
     """Makes this the article's mail in the folder, unless a later one is known there. Returns whether it did."""
     delivered = store.articles.delivered(article)
     before, stored_hash = delivered.get(folder), store.articles.hash_of(article)
@@ -82,7 +114,7 @@ def _record(mail: FoundMail, article: int, folder: str, is_ahead: bool, store: S
     store.articles.mark_handled(article)
 
     # A mail that is ahead is recorded as having the stored version, so that the stored version is never sent.
-    content_hash = stored_hash if is_ahead else mail.fingerprint.hash
+    content_hash = stored_hash if is_current else mail.fingerprint.hash
     record = DeliveredMail(folder, mail.message_id, content_hash, min(mail.sent or now, now), adopted=True)
     if before:
         record = record._replace(edits=before.edits + 1, adopted=before.adopted)

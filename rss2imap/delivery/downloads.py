@@ -4,10 +4,13 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from rss2imap.articles.fingerprint import hash_of
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Error
 from rss2imap.mail.compose import Download
+from rss2imap.mail.readback import MailFile
 from rss2imap.mail.render import Downloads
 from rss2imap.net import client, pacing
 
@@ -44,6 +47,27 @@ def download(request: Request) -> Download | None:
     start = picture.content.read(16)
     kind = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.S)), None)
     return picture._replace(content_type=kind) if kind else None
+
+
+def with_old_files(
+    results: Iterable[tuple[Request, Download | None]], old_files: Sequence[MailFile]
+) -> list[tuple[Request, Download | None]]:
+    """Fills in what could not be fetched from the files of the article's earlier mail."""
+
+    def old_file(request: Request) -> Download | None:
+        if request.is_picture:
+            found = [file for file in old_files if hash_of(request.url)[:16] in file.content_id]
+        else:
+            # An attachment is named after the end of its path, with underscores for whatever is not safe.
+            name = _letters(unquote(request.url.partition("?")[0].rpartition("/")[2]))
+            found = [file for file in old_files if not file.content_id and name.endswith(_letters(file.name) or "?")]
+        return found[0].as_download() if len(found) == 1 else None
+
+    return [(request, result or old_file(request)) for request, result in results]
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name))
 
 
 def that_fit(results: Iterable[tuple[Request, Download | None]]) -> Downloads:

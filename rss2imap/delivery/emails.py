@@ -12,6 +12,7 @@ from rss2imap.delivery.plan import SendPlan
 from rss2imap.errors import Error
 from rss2imap.mail import layout
 from rss2imap.mail.compose import remote_pictures
+from rss2imap.mail.readback import read_mail
 from rss2imap.mail.render import Downloads, render_article, render_notification
 from rss2imap.model import SAVED_BY_MAIL, SAVED_BY_USER, Article, Email, Notification, RoutedArticle
 from rss2imap.runlog import RunLog
@@ -20,6 +21,7 @@ from rss2imap.urls import is_web
 
 _MAILS_TOGETHER = 8  # The downloads of this many mails run at the same time.
 _DEATHS_BEFORE_EXCERPT = 2
+OldMail = Callable[[SendPlan], bytes]
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -30,7 +32,8 @@ class EmailBuilder:
         self._feeds = {feed.key: feed for feed in config.feeds}
         self._stylesheets = {"": ""}
 
-    def build(self, plans: Sequence[SendPlan]) -> Iterator[tuple[SendPlan, Email]]:
+    def build(self, plans: Sequence[SendPlan], old_mail: OldMail = lambda _: b"") -> Iterator[tuple[SendPlan, Email]]:
+        """`old_mail` gives the mail that a plan replaces, from which files are taken if they cannot be fetched."""
         deaths = self._store.outbox.deaths(plan.row.id for plan in plans)
         # After a run has died, the mails that it was laying out are done one by one, which shows the culprit.
         size = 1 if deaths else _MAILS_TOGETHER
@@ -44,7 +47,7 @@ class EmailBuilder:
             with self._blamed_if_the_run_dies([plan.row.id for plan in some]):
                 some = self._with_full_text(some)
                 pages = {row: self._page(content) for row, content in _articles_of(some).items()}
-            yield from self._build_together(some, pages)
+            yield from self._build_together(some, pages, old_mail)
 
     @contextmanager
     def _blamed_if_the_run_dies(self, ids: Sequence[int]) -> Iterator[None]:
@@ -68,7 +71,7 @@ class EmailBuilder:
             yield self._render_notification(plan, content, Downloads())
 
     def _build_together(
-        self, plans: Sequence[SendPlan], pages: dict[int, layout.Page]
+        self, plans: Sequence[SendPlan], pages: dict[int, layout.Page], old_mail: OldMail
     ) -> Iterator[tuple[SendPlan, Email]]:
         articles = _articles_of(plans)
         wanted = {row: self._downloads_wanted(content, pages[row]) for row, content in articles.items()}
@@ -83,8 +86,11 @@ class EmailBuilder:
                 files = downloads.that_fit((request, fetched[request]) for request in wanted[row])
                 yield plan, self._render_notification(plan, content, files)
                 continue
+            results = [(request, fetched[request]) for request in wanted[row]]
+            if plan.replaces and not all(result for _, result in results):
+                results = downloads.with_old_files(results, read_mail(old_mail(plan)).files)
             try:
-                files = downloads.that_fit((request, fetched[request]) for request in wanted[row])
+                files = downloads.that_fit(results)
                 email = self._render(plan, content, pages[row], files)
             except Exception as error:
                 email = self._render(plan, content, self._excerpt(content, type(error).__name__), Downloads())

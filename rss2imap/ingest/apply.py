@@ -25,8 +25,10 @@ def apply(plan: IngestPlan, store: Store) -> None:
         if plan.document:
             listing = dict(plan.history.unchanged)
             for each in plan.items:
-                if article := _write_article(each, feed, store, plan.now):
+                if article := _write_article(each, store, plan.now):
                     version = store.identities.record(article, feed, each.identified.fingerprint)
+                    if not isinstance(each.change, NewArticle):
+                        store.identities.forget_old_versions(article, feed)
                     listing[each.identified.entry_hash] = version
                     _queue(article, each, store, plan.now)
                     if each.decision:
@@ -56,7 +58,7 @@ def report(plan: IngestPlan, log: RunLog) -> None:
         log.warning(f"{name}: {count(plan.document.unreadable, 'item')} could not be read")
 
 
-def _write_article(plan: ItemPlan, feed: int, store: Store, now: float) -> int | None:
+def _write_article(plan: ItemPlan, store: Store, now: float) -> int | None:
     """Returns the article's id."""
     item, content_hash = plan.identified.item, plan.identified.fingerprint.hash
     match plan.change:
@@ -76,10 +78,9 @@ def _write_article(plan: ItemPlan, feed: int, store: Store, now: float) -> int |
                 store.articles.restore_body(id_, item, content_hash, now)
         case EditedArticle(id=id_, reason=reason):
             store.articles.revise(id_, item, content_hash, reason, now)
+            store.outbox.withdraw_undone_edits(id_)
         case RepeatedItem():
             return None
-    store.identities.forget_old_versions(id_, feed)
-    store.identities.mark_read_again(id_, feed)
     return id_
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rss2imap.articles import rules
-from rss2imap.articles.edits import Edit, edit_due
-from rss2imap.articles.fingerprint import article_key, hash_of
+from rss2imap.articles.edits import TIME_TO_LAST, Edit, edit_due
+from rss2imap.articles.fingerprint import hash_of
 from rss2imap.clock import next_beat, next_time
 from rss2imap.config.settings import Config, Feed
 from rss2imap.feeds import health, schedule, validators
@@ -145,7 +145,7 @@ class _ItemDecider:
     def shown_before(self, identified: IdentifiedItem, stored: StoredArticle, catch_up: bool) -> ItemPlan:
         """Decides about an article that this feed has shown before, perhaps in another version."""
         found, verdict = identified.fingerprint, identified.verdict
-        is_new_version = identified.edit in (Edit.REPLACES, Edit.DROPS_TEXT)
+        is_new_version = identified.edit in (Edit.REPLACES, Edit.DROPS_TEXT, Edit.MENDS)
         # Another feed may have brought this edit first, without knowing that it belongs in this feed's folder too.
         came_by_another_feed = verdict.status == "edited" and stored.hash == found.hash
         unchanged = ItemPlan(identified, KnownArticle(stored.id, restore_body=stored.hash == found.hash))
@@ -154,10 +154,13 @@ class _ItemDecider:
         route = self._route(identified, stored.date)
         if route.mail_options.updates == "ignore" or route.drop:
             return unchanged
+        if identified.edit is Edit.MENDS and stored.delivered and route.mail_options.updates == "reply":
+            return unchanged  # An upgrade sends no article again.
 
+        earliest = self._now + TIME_TO_LAST if identified.may_be_old else 0
         words_gained = found.words - max(version.words for version in stored.versions)
         edits = [
-            Send(MAIL, route._replace(folder=mail.folder), edit_due(mail, words_gained))
+            Send(MAIL, route._replace(folder=mail.folder), max(earliest, edit_due(mail, words_gained)))
             for mail in stored.delivered
             if mail.hash != found.hash and rules.may_touch(mail, route)
         ]
@@ -180,7 +183,7 @@ class _ItemDecider:
         self, identified: IdentifiedItem, date: int, route: Route, handled: bool, is_mailed: bool
     ) -> NewArticle:
         item, found = identified.item, identified.fingerprint
-        key = article_key(self._feed.key, found)
+        key = identified.key(self._feed.key)
         article = Article(0, key, 0, found.hash, date, self._now, identified.verdict.reason, item)
         if identified.thread:
             return NewArticle(article._replace(story=identified.thread), handled)

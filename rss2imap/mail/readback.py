@@ -1,21 +1,81 @@
-"""Reads the text back from one of our mails, to see what replacing it would lose."""
+"""Reads one of our mails back, to see what replacing it would lose."""
 
 import email
+import io
+from email.message import Message
+from typing import NamedTuple
 
+from rss2imap.articles.loss import Content
+from rss2imap.mail.compose import Download
+from rss2imap.mail.headers import read_back
 from rss2imap.markup.scan import text_of
-from rss2imap.markup.tree import parse
-from rss2imap.text import words_of
+from rss2imap.markup.tree import Element, parse
 
-TEXT_BYTES = 2 << 20  # The text comes before pictures and attachments, so this much of a mail is enough.
 _OUR_OWN_PARTS = {"title", "byline", "footer"}
+_FILE_LABELS = ("▶ Listen", "▶ Watch", "Download ")
 
 
-def body_words(raw: bytes) -> list[bytes]:
-    """Returns the words of the article, without our heading and footer, and without the captions of pictures."""
-    parts = email.message_from_bytes(raw[:TEXT_BYTES]).walk()
-    content = next((part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html"), b"")
-    root = parse(content.decode(errors="replace") if isinstance(content, bytes) else "")
-    for element in list(root.descendants()):
-        if element.tag == "figcaption" or _OUR_OWN_PARTS.intersection(element.attributes.get("class", "").split()):
-            element.children.clear()
-    return words_of(text_of(root))
+class MailFile(NamedTuple):
+    """An embedded picture or an attachment."""
+
+    name: str
+    content_id: str  # only an embedded picture has one
+    content_type: str
+    content: bytes
+
+    def as_download(self) -> Download:
+        return Download(self.content_type, io.BytesIO(self.content), len(self.content))
+
+
+class MailContent(NamedTuple):
+    shown: Content
+    files: list[MailFile]
+
+
+def read_mail(raw: bytes) -> MailContent:
+    message = email.message_from_bytes(raw)
+    page = next((_decoded(part) for part in message.walk() if part.get_content_type() == "text/html"), b"")
+    files = [
+        MailFile(part.get_filename(""), str(part.get("Content-ID", "")), part.get_content_type(), _decoded(part))
+        for part in message.walk()
+        if part.get_content_disposition() and part.get_content_maintype() not in ("text", "multipart")
+    ]
+    link = "".join(str(message.get("X-Article-Link", "")).split())
+    shown = _shown(parse(page.decode(errors="replace")), link)
+    # The heading is left out of a mail whose text says the same.
+    if not shown.title and (ours := read_back(raw, "", ())) and shown.text in ours.fingerprint.title:
+        shown = shown._replace(title=shown.text)
+    return MailContent(shown, files)
+
+
+def _decoded(part: Message) -> bytes:
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _shown(root: Element, link: str) -> Content:
+    """Our byline and footer, the labels of files and the captions of pictures are not the article's text."""
+    title = next((text_of(each) for each in root.find_all("h1") if "title" in _classes(each)), "")
+    footer = {href for each in root.find_all("p") if "footer" in _classes(each) for href in _values(each, "a", "href")}
+    # The pictures that a feed lists beside the text are shown as links to the article.
+    links = (each for each in root.find_all("a") if each.attributes.get("href") in footer)
+    thumbnails = {source for each in links for source in _values(each, "img", "src")}
+    pictures = _values(root, "img", "src") - thumbnails
+    files = [paragraph for paragraph in root.find_all("p") if _is_file_link(paragraph)]
+    ours = [each for each in root.descendants() if each.tag == "figcaption" or _OUR_OWN_PARTS & _classes(each)]
+    for element in files + ours:
+        element.children.clear()
+    return Content(title, text_of(root), link, len(pictures), len(thumbnails), len(files))
+
+
+def _values(element: Element, tag: str, attribute: str) -> set[str]:
+    return {each.attributes.get(attribute, "") for each in element.find_all(tag)}
+
+
+def _classes(element: Element) -> set[str]:
+    return set(element.attributes.get("class", "").split())
+
+
+def _is_file_link(paragraph: Element) -> bool:
+    link = paragraph.children[0] if 1 <= len(paragraph.children) <= 2 else ""
+    return isinstance(link, Element) and link.tag == "a" and link.text().startswith(_FILE_LABELS)

@@ -75,9 +75,10 @@ class Articles:
     def take_new_reading(self, id_: int, item: Item, old_hash: str, new_hash: str, now: float) -> None:
         """Stores the same version as it is read now, so that later edits are weighed against that.
 
-        Its mail counts as showing it. An article with mail on its way is left alone, since that mail has the old hash.
+        Its mail counts as showing it. An article with mail in doubt is left alone, since that mail has the old hash.
         """
-        if self.hash_of(id_) != old_hash or self._sql("SELECT 1 FROM outbox WHERE article = ? LIMIT 1", (id_,)).get:
+        in_doubt = "SELECT 1 FROM outbox WHERE key = ? AND tried != '' LIMIT 1"
+        if self.hash_of(id_) != old_hash or self._sql(in_doubt, (self.key_of(id_),)).get:
             return
         self._sql("UPDATE articles SET hash = ?, item = ? WHERE id = ?", (new_hash, records.dump(item), id_))
         self._sql("UPDATE copies SET hash = ? WHERE article = ? AND hash = ?", (new_hash, id_, old_hash))

@@ -65,6 +65,10 @@ class Feeds:
     def listing(self, feed: int) -> dict[int, int]:
         return dict(_ENTRY.iter_unpack(self._sql("SELECT entries FROM listings WHERE feed = ?", (feed,)).get or b""))
 
+    def has_listing(self, feed: int) -> bool:
+        """An empty listing says that the feed was empty. Without one, its last document is unknown."""
+        return bool(self._sql("SELECT 1 FROM listings WHERE feed = ?", (feed,)).get)
+
     def save_listing(self, feed: int, listing: dict[int, int]) -> None:
         entries = b"".join(_ENTRY.pack(entry, version) for entry, version in listing.items())
         self._sql("REPLACE INTO listings (feed, entries) VALUES (?, ?)", (feed, entries))

@@ -1,16 +1,18 @@
 """What articles are recognised by."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import apsw
 
+from rss2imap.articles.fingerprint import digest_of, is_stale
 from rss2imap.model import Fingerprint, KnownVersion
 
 _COLUMNS = "guid, link, hash, title, published, pictures, files, words, sketch, unsigned_hash"
 _ROW = ", ".join("?" * 12)
+_HAS_DIGEST = "hash >= ?1 AND hash < ?1 || '/'"  # with any version after it
 _ROWS_PER_KEY = 20  # a key on more rows than this identifies nothing anyway
 _RECENT_ROWS = 100
 _VERSIONS_KEPT = 20
@@ -29,37 +31,46 @@ class Identities:
 
     def candidates(self, feeds: Sequence[int], items: Sequence[Fingerprint]) -> list[KnownVersion]:
         """Returns the stored versions that the items could be, newest first. All of `feeds` count as the same feed."""
-        rows = {row[0]: row for feed in feeds for row in self._candidate_rows(feed, items)}
+        rows = {row[0]: row for row in self._candidate_rows(feeds, items)}
         return [
-            KnownVersion(article, _fingerprint(columns), same_feed=owner in feeds, old_reading=bool(old_reading))
-            for _, owner, article, old_reading, *columns in sorted(rows.values(), reverse=True)
+            KnownVersion(article, _fingerprint(columns), same_feed=owner in feeds)
+            for _, owner, article, *columns in (rows[id_] for id_ in sorted(rows, reverse=True))
         ]
 
-    def _candidate_rows(self, feed: int, items: Sequence[Fingerprint]) -> list[tuple[Any, ...]]:
-        """Returns the rows that share a key with an item, and the feed's latest for the items that have no key."""
-        select = f"SELECT id, feed, article, old_reading, {_COLUMNS} FROM identities"
+    def _candidate_rows(self, feeds: Sequence[int], items: Sequence[Fingerprint]) -> Iterator[tuple[Any, ...]]:
+        """Yields the rows that share a key with an item, and the feeds' latest for the items that have no key."""
+        select = f"SELECT id, feed, article, {_COLUMNS} FROM identities"
+        newest = f"ORDER BY id DESC LIMIT {_ROWS_PER_KEY}"
+        guids, links = {item.guid for item in items} - {""}, {item.link for item in items} - {""}
         recent = max(_RECENT_ROWS, 2 * len(items))
-        rows = list(self._sql(f"{select} WHERE feed = ? ORDER BY id DESC LIMIT ?", (feed, recent)))
-        if len(rows) == recent:
-            for column, keys in (("guid", {item.guid for item in items}), ("link", {item.link for item in items})):
-                query = f"{select} WHERE feed = ? AND {column} = ? ORDER BY id DESC LIMIT {_ROWS_PER_KEY}"
-                rows += self._many(query, ((feed, key) for key in keys if key))
-        rows += self._many(
-            f"{select} INDEXED BY identities_by_hash WHERE hash = ? AND (feed = ? OR link = ?)",
-            {(item.hash, feed, item.link or None) for item in items},
-        )
-        return rows
-
-    def mark_read_again(self, article: int, feed: int) -> None:
-        query = "UPDATE identities SET old_reading = 0 WHERE article = ? AND feed = ? AND old_reading"
-        self._sql(query, (article, feed))
+        for feed in feeds:
+            rows = list(self._sql(f"{select} WHERE feed = ? ORDER BY id DESC LIMIT ?", (feed, recent)))
+            yield from rows
+            for column, keys in (("guid", guids), ("link", links)) if len(rows) == recent else ():
+                yield from self._many(f"{select} WHERE feed = ? AND {column} = ? {newest}", ((feed, k) for k in keys))
+        # Another feed's stale hash says nothing, so its version has to be found by the link.
+        for row in self._many(f"{select} WHERE link = ? LIMIT {_ROWS_PER_KEY}", ((link,) for link in links)):
+            if is_stale(row[5]):
+                yield row
+        for row in self._many(f"{select} WHERE {_HAS_DIGEST}", {(digest_of(item.hash),) for item in items}):
+            if row[1] in feeds or row[4] in links:
+                yield row
 
     def record(self, article: int, feed: int, found: Fingerprint) -> int:
+        """Notes that the feed now shows this version."""
+        turn = "(SELECT coalesce(max(turn), 0) + 1 FROM identities WHERE article = ?1 AND +feed = ?2)"
         query = f"""
-            INSERT INTO identities (article, feed, {_COLUMNS}) VALUES ({_ROW})
-            ON CONFLICT DO UPDATE SET ({_COLUMNS}) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+            INSERT INTO identities (article, feed, {_COLUMNS}, turn) VALUES ({_ROW}, {turn})
+            ON CONFLICT DO UPDATE SET ({_COLUMNS}, turn) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, excluded.turn)
             RETURNING id"""
         return int(self._sql(query, (article, feed, *_values(found))).get)
+
+    def shown_by(self, feed: int, article: int) -> list[Fingerprint]:
+        """Returns what the feed has shown, ending with its last. Versions known only from mail are left out."""
+        query = (
+            f"SELECT {_COLUMNS} FROM identities WHERE article = ? AND +feed = ? AND sketch NOT NULL ORDER BY turn, id"
+        )
+        return [_fingerprint(row) for row in self._sql(query, (article, feed))]
 
     def add_missing(self, article: int, feed: int, versions: Iterable[Fingerprint]) -> None:
         query = f"INSERT OR IGNORE INTO identities (article, feed, {_COLUMNS}) VALUES ({_ROW})"
@@ -73,22 +84,25 @@ class Identities:
     def forget_old_versions(self, article: int, feed: int) -> None:
         self._sql(
             "DELETE FROM identities WHERE id IN "
-            "(SELECT id FROM identities WHERE article = ? AND feed = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            "(SELECT id FROM identities WHERE article = ? AND +feed = ? ORDER BY turn DESC, id DESC LIMIT -1 OFFSET ?)",
             (article, feed, _VERSIONS_KEPT),
         )
 
-    def feeds_with(self, items: Iterable[Fingerprint]) -> list[tuple[tuple[int, str], int]]:
+    def feeds_with(self, items: Sequence[Fingerprint]) -> list[tuple[tuple[int, str], int]]:
         """Returns the id and key of each feed that has shown any of the items, and how many. Most come first."""
-        query = """
-            SELECT id, key FROM feeds WHERE id IN (
-                SELECT feed FROM identities WHERE hash = ? UNION
-                SELECT feed FROM identities WHERE link = ? AND title = ? AND published IS ?)"""
-        return Counter(self._many(query, ((i.hash, i.link or None, i.title, i.published) for i in items))).most_common()
+        select = "SELECT feed, key, hash, link, title, published FROM identities JOIN feeds ON feeds.id = feed"
+        feeds: dict[object, set[tuple[int, str]]] = defaultdict(set)
+        for feed, key, hash_, *_ in self._many(f"{select} WHERE {_HAS_DIGEST}", {(digest_of(i.hash),) for i in items}):
+            feeds[digest_of(hash_)].add((feed, key))
+        for feed, key, _, *heading in self._many(f"{select} WHERE link = ?", {(i.link,) for i in items if i.link}):
+            feeds[tuple(heading)].add((feed, key))
+        showing = (feeds[digest_of(i.hash)] | feeds[i.link, i.title, i.published] for i in items)
+        return Counter(feed for each in showing for feed in sorted(each)).most_common()
 
     def inherit(self, feed: int, predecessor: int) -> None:
         self._sql(
-            f"INSERT OR IGNORE INTO identities (article, feed, old_reading, {_COLUMNS}) "
-            f"SELECT article, ?, old_reading, {_COLUMNS} FROM identities WHERE feed = ? ORDER BY id",
+            f"INSERT OR IGNORE INTO identities (article, feed, turn, {_COLUMNS}) "
+            f"SELECT article, ?, turn, {_COLUMNS} FROM identities WHERE feed = ? ORDER BY id",
             (feed, predecessor),
         )
 

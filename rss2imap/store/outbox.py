@@ -85,6 +85,18 @@ class Outbox:
     def folders_of(self, article: int) -> list[str]:
         return [row.folder for row in self.mail_of(article)]
 
+    def rows_of_article(self, article: int) -> list[RowState]:
+        """Returns its rows for every output."""
+        return self._select("key = (SELECT key FROM articles WHERE id = :article)", {"article": article})
+
+    def withdraw_undone_edits(self, article: int) -> None:
+        """Drops the waiting edits for the folders whose mail shows the stored version already."""
+        query = f"""
+            DELETE FROM outbox WHERE {_MAIL_OF} AND tried = '' AND obsolete = '' AND folder IN
+            (SELECT folder FROM copies c JOIN articles a ON a.id = c.article WHERE a.id = :article AND c.hash = a.hash)
+            """
+        self._sql(query, {"article": article})
+
     def mail_of(self, article: int) -> list[RowState]:
         return self._select(_MAIL_OF, {"article": article})
 

@@ -206,5 +206,13 @@ MIGRATIONS = (
     CREATE TABLE moved_by_hand (mail TEXT PRIMARY KEY) WITHOUT ROWID;
     -- The lifetimes that each feed key last had. Release 1.1.0 recorded only those that differed from the defaults.
     CREATE TABLE lifetimes (feed TEXT PRIMARY KEY, expire REAL, expire_unread REAL) WITHOUT ROWID;
+
+    -- Hashes now end in a version, which marks all that are stored as stale. See articles/stale.py.
+    ALTER TABLE identities DROP COLUMN old_reading;
+    -- Each feed is fetched and read afresh. A scraped page needs its listing to find its list of posts again.
+    DELETE FROM listings WHERE feed IN (SELECT id FROM feeds WHERE state ->> 'layout' IS NULL);
+    UPDATE feeds SET state = json_remove(state, '$.etag', '$.modified', '$.digest');
+    -- It rises each time that a feed shows another version of an article, so the highest is what it showed last.
+    ALTER TABLE identities ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
     """,
 )
