@@ -22,6 +22,7 @@ _ODD = re.compile(
     "[ÂÃÐÑâã][\x80-\xbf\u0152-\u02dc\u2013-\u2122]|"  # as in "cafÃ©"
     "[\xc0-\xff]{4}|"  # as in "Ïîãîäà"
     "[a-z][\xa1-\xaa\xb1-\xb3\xb9-\xbf][a-z]|"  # as in "by³o"
+    "[‚ƒ†‡ˆ‰‹˜][^ ]|"  # as in "‚Ì"
     "[\u0100-\u017f][0-9]"  # as in "Ł5"
 )
 

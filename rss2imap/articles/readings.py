@@ -7,7 +7,7 @@ from rss2imap.articles.compare import LONG
 from rss2imap.articles.edits import noticeable_files, wording
 from rss2imap.articles.fingerprint import overlap
 from rss2imap.articles.garbling import as_misread, oddness, readable
-from rss2imap.articles.stale import could_be_subject_of, is_mended, is_redated, unescaped
+from rss2imap.articles.stale import is_mail_of, is_mended, is_redated, unescaped
 from rss2imap.markup.scan import headline, visible_text
 from rss2imap.model import Article, Fingerprint, Item
 
@@ -59,11 +59,9 @@ def _essence(text: str) -> str:
 
 
 def _compare_with_headers(mail: Fingerprint, found: Fingerprint) -> Reading:
-    """The mail of an undated item has the date on which it was first seen."""
     if is_mended(mail, found):
         return Reading.MENDED
-    is_same = could_be_subject_of(mail, found) and not is_redated(mail, found)
-    return Reading.SAME if is_same else Reading.OTHER
+    return Reading.SAME if is_mail_of(mail, found) else Reading.OTHER
 
 
 def _has_other_sketch(old: Fingerprint, item: Item, new: Fingerprint) -> bool:

@@ -65,10 +65,13 @@ def with_keys_of(found: Fingerprint, old: Fingerprint) -> Fingerprint:
     return old._replace(guid=guid, link=link)
 
 
-def could_be_subject_of(mail: Fingerprint, found: Fingerprint) -> bool:
-    """A subject may be made from a template or from the text, so it only has to have half of the title's words."""
-    title = set(words_of(found.title))
-    return 2 * len(title.intersection(words_of(mail.title))) >= len(title) or is_mended(found, mail)
+def is_mail_of(mail: Fingerprint, found: Fingerprint) -> bool:
+    """Whether a mail's headers fit the item. Its subject may have more words, from a template or from the text.
+
+    The mail of an undated item has the date on which that was first seen, so only two dates can disagree.
+    """
+    title, subject = (set(words_of(unescaped(each.title))) for each in (found, mail))
+    return (title <= subject or is_mended(found, mail)) and not is_redated(mail, found)
 
 
 def is_mended(old: Fingerprint, new: Fingerprint) -> bool:

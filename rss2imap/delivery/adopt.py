@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from rss2imap.articles.fingerprint import digest_of, is_stale
 from rss2imap.articles.identity import identify
-from rss2imap.articles.stale import could_be_subject_of, is_mended, pair_with_stale
+from rss2imap.articles.stale import is_mail_of, is_mended, pair_with_stale
 from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.outbox import advance, cancel_first_mail
@@ -52,10 +52,11 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store)
 def _identify_mail(mails: Sequence[Fingerprint], stored: Sequence[KnownVersion]) -> list[Verdict]:
     verdicts = identify(mails, stored)
     claimed = {verdict.article for verdict in verdicts}
-    unclaimed = [version for version in stored if version.same_feed and version.article not in claimed]
+    current = (version for version in stored if version.same_feed and not is_stale(version.fingerprint.hash))
+    unclaimed = [version for version in current if version.article not in claimed]
     stale = {place: mail for place, mail in enumerate(mails) if is_stale(mail.hash) and not verdicts[place].article}
     for place, version in pair_with_stale(stale, unclaimed).items():
-        if could_be_subject_of(mails[place], version.fingerprint) or is_mended(mails[place], version.fingerprint):
+        if is_mail_of(mails[place], version.fingerprint) or is_mended(mails[place], version.fingerprint):
             verdicts[place] = Verdict("known", "an earlier release read it differently", version.article)
     return verdicts
 
@@ -73,7 +74,7 @@ def _shows_stored_version(mail: FoundMail, article: int, store: Store) -> bool:
     current = {each.hash: each for each in store.identities.versions(article) if not is_stale(each.hash)}
     is_behind = len(current) > 1 and mail.revision < store.articles.get(article).revision
     found = current.get(stored_hash)
-    return not is_behind and found is not None and could_be_subject_of(shown, found) and not is_mended(shown, found)
+    return not is_behind and found is not None and is_mail_of(shown, found) and not is_mended(shown, found)
 
 
 def _same_article(mail: FoundMail, verdict: Verdict, store: Store) -> int:

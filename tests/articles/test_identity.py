@@ -24,8 +24,10 @@ BARE = {"guid": None, "link": None, "title": None, "date": None}
 KEYLESS = {"guid": None, "link": None}
 NEW_KEYS = {"guid": "x", "link": HOME + "x"}
 UNDATED = {"date": None}
-TEASER = {"title": "Quake kills 3", "body": prose("teaser", 12)}
-REWORDED = {"title": "Toll rises overnight", "body": prose("reworded", 12)}
+TEASER = {"title": "Quake kills 3 in Lisbon", "body": prose("teaser", 12)}
+REWORDED = {"title": "Toll of Lisbon quake rises overnight", "body": prose("reworded", 12)}
+UNRELATED = {"title": "Oil price falls", "body": prose("unrelated", 12)}
+STORY = {"link": HOME + "2023/11/quake-hits-lisbon"}
 STATUS = {"title": "All is well", "body": "Resolved."}
 
 NEW = ("new", "not seen before")
@@ -113,9 +115,23 @@ ALONE = {
     "text changes with no keys": (KEYLESS, KEYLESS | {"plus": "Correction."}, ("edited", "edit without keys")),
     "the title changes with no keys": (KEYLESS, KEYLESS | {"title": "Better"}, ("edited", "edit without keys")),
     "text changes as the site moves": ({}, NEW_KEYS | {"plus": "Correction."}, ("edited", "edit as the feed moves")),
+    "the site moves and the date with it": (
+        {},
+        {"guid": "x", "link": "https://b.example/?p=1", "date": DAYS_LATER},
+        ("known", "same content as the site moves"),
+    ),
+    "the new site adds a footer": (
+        {},
+        {"guid": "x", "link": "https://b.example/?p=1", "date": EARLIER, "plus": "First shown on B."},
+        ("edited", "edit as the site moves"),
+    ),
     "two adverts of one day": ({"date": MIDNIGHT}, NEW_KEYS | {"date": MIDNIGHT, "plus": "Nights."}, NEW),
     "headline and teaser are reworded within hours": (TEASER, REWORDED | {"date": HOURS_LATER}, EDITED),
-    "a headline counts on within hours": (TEASER, TEASER | {"title": "Quake kills 12", "date": HOURS_LATER}, EDITED),
+    "a headline counts on within hours": (
+        TEASER,
+        TEASER | {"title": "Quake kills 12 in Lisbon", "date": HOURS_LATER},
+        EDITED,
+    ),
     "an undated headline is reworded": (TEASER | UNDATED, TEASER | UNDATED | {"title": "Toll rises"}, EDITED),
     "a download page shows the next version": (
         {"guid": None, "title": "Tool 2.4.1 released"},
@@ -185,7 +201,17 @@ AMONG_OTHERS = {
     "text is added": ({}, {"plus": "Correction."}, EDITED),
     "text is added and the date bumped": ({}, {"plus": "Correction.", "date": DAYS_LATER}, EDITED),
     "a teaser becomes the article": ({"body": "Coming soon."}, {}, EDITED),
-    "a headline alone is reworded": ({"body": None}, {"body": None, "title": "Other words"}, EDITED),
+    "a headline alone is reworded": (TEASER | {"body": None}, REWORDED | {"body": None}, EDITED),
+    "a headline alone gives way to another story": (TEASER | {"body": None}, UNRELATED | {"body": None}, OTHER_TEXT),
+    "a teaser gives way to another story": (TEASER, UNRELATED | {"date": HOURS_LATER}, OTHER_TEXT),
+    "the next warning keeps keys and title": (TEASER, TEASER | {"body": prose(2, 12), "date": HOURS_LATER}, OTHER_TEXT),
+    "the next warning names another place": (
+        {"title": "Flood warning for Avon", "body": prose(1, 20)},
+        {"title": "Flood warning for Kent", "body": prose(2, 20), "date": HOURS_LATER},
+        OTHER_TEXT,
+    ),
+    "a story's own page gets another teaser": (TEASER | STORY, TEASER | STORY | {"body": prose(2, 12)}, EDITED),
+    "a post is removed before its mail has gone out": (TEASER | STORY, TEASER | STORY | {"body": "[gone]"}, OTHER_TEXT),
     "an undated teaser is reworded": (TEASER | UNDATED, REWORDED | UNDATED, EDITED),
     "a headline is reworded after days": (TEASER, TEASER | {"title": "Toll rises", "date": DAYS_LATER}, EDITED),
     "a headline and its thumbnail change": (
@@ -223,7 +249,7 @@ AMONG_OTHERS = {
         KEY_REUSED,
     ),
     "a horoscope keeps keys and title": (TEASER, TEASER | {"body": prose(2, 12), "date": DAYS_LATER}, KEY_REUSED),
-    "keys are reused days later": (TEASER, REWORDED | {"date": DAYS_LATER}, KEY_REUSED),
+    "keys are reused days later": (TEASER, UNRELATED | {"date": DAYS_LATER}, KEY_REUSED),
     "a bulletin keeps all but its recording": (
         {"audio": HOME + "a"},
         {"audio": HOME + "b", "date": HOURS_LATER},
@@ -246,12 +272,8 @@ AMONG_OTHERS = {
     "punctuation changes": ({"title": "'No' - says firm"}, {"title": "‘No’, says firm."}, UNNOTICEABLE),
     "the thumbnail changes": ({"thumbnail": HOME + "a.jpg"}, {"thumbnail": HOME + "b.jpg"}, UNNOTICEABLE),
     "a picture beside the text changes": ({"plus": '<img src="/a.png">'}, {"plus": '<img src="/b.png">'}, UNNOTICEABLE),
-    "a copy with an older date shows": ({}, {"plus": "Wrong.", "date": EARLIER}, ("known", Edit.STALE.value)),
-    "a copy with an older update shows": (
-        {"updated": DAYS_LATER},
-        {"plus": "Wrong.", "updated": HOURS_LATER},
-        ("known", Edit.STALE.value),
-    ),
+    "an edit corrects the date backwards": ({}, {"plus": "Correction.", "date": EARLIER}, EDITED),
+    "a garbled copy shows": ({"title": "Grüße"}, {"title": "GrÃ¼ÃŸe"}, ("known", Edit.STALE.value)),
 }
 
 
@@ -342,6 +364,42 @@ def test_a_whole_feed_moves(before, after, status):
     assert statuses_after(old, new).split() == [status] * 3
 
 
+@pytest.mark.parametrize(
+    ("count", "body", "site", "shift"),
+    [
+        pytest.param(3, None, HOME, HOUR, id="another time zone"),
+        pytest.param(3, "Short", HOME, -HOUR, id="short items, dated back"),
+        pytest.param(3, "Short", "https://b.example/", 9 * DAY, id="short items on another site"),
+        pytest.param(6, None, HOME, 9 * DAY, id="dated by their import"),
+    ],
+)
+def test_a_site_moves_and_all_dates_change(count, body, site, shift):
+    text = {"body": body} if body else {}
+    old = [item(n, **text) for n in range(count)]
+    new = [item(n, **text, guid=f"x{n}", link=f"{site}?p={n}", date=FIRST + shift + n) for n in range(count)]
+    assert statuses_after(old, [*new, item(99)]).split() == ["known"] * count + ["new"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        pytest.param(STATUS | KEYLESS, "new", id="no keys"),
+        pytest.param(STATUS | {"guid": None}, "new", id="a notice at its usual link"),
+        pytest.param({"guid": None}, "known", id="an article at its own link"),
+        pytest.param(STATUS, "known", id="a guid"),
+    ],
+)
+def test_a_post_comes_back_with_a_later_date(fields, status):
+    again = [item(1, **fields, date=DAYS_LATER), item(2)]
+    assert statuses_after([item(1, **fields), item(2)], [item(2)], again) == f"{status} known"
+    assert statuses_after([item(1, **fields), item(2)], [item(2)], again, again) == "known known"
+
+
+def test_a_warning_returns_to_a_guid_that_another_had_meanwhile():
+    shown = [TEASER, UNRELATED | {"date": FIRST + HOUR}, TEASER | {"date": HOURS_LATER}]
+    assert statuses_after(*([item(1, **each), item(2)] for each in shown)) == "new known"
+
+
 def test_listed_twice_or_happened_twice():
     assert statuses_after([item(1), item(1, date=DAYS_LATER), item(1, guid="x")]) == "new repeated repeated"
     assert statuses_after([item(1, **STATUS, link=None), item(2, **STATUS, link=None)]) == "new new"
@@ -380,11 +438,11 @@ def test_an_event_that_two_feeds_carry_can_happen_again():
     assert identity.identify([again], stored)[0].status == "new"
 
 
-def test_hashes_never_change():
+def test_a_hash_changes_only_with_its_version():
     sample = Item(
         title="Café", body='<p>One &amp; two</p><img src="https://a.example/p.png?utm_x=1">', link="https://a.example/1"
     )
-    assert fingerprint(sample).hash == "67d9af03a3b372b9428fd1d8e2b2b8eb"
+    assert fingerprint(sample).hash == "67d9af03a3b372b9428fd1d8e2b2b8eb.2"
 
 
 fields = st.fixed_dictionaries(

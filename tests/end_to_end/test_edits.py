@@ -3,6 +3,8 @@ from unittest.mock import patch
 
 import pytest
 
+from rss2imap.errors import Error
+from rss2imap.mail.readback import read_mail
 from rss2imap.outputs.maildir import Maildir
 from tests.support.posts import post, prose, rss, subjects, titles
 
@@ -139,6 +141,107 @@ def test_a_stale_copy_does_not_undo_a_correction(gateway):
     poll(gateway, post(1, plus="Corrected."))
     poll(gateway, post(1, plus="Mistaken.", date=post(1)["date"] - 3600))
     assert ["Corrected." in mail.plain for mail in gateway.mail()] == [True]
+
+
+def test_a_backdated_edit_arrives_at_once_if_it_says_more_and_else_if_it_lasts(gateway):
+    poll(gateway, post(1, plus="On Monday."), post(2, plus="On Monday."))
+    earlier = post(1)["date"] - 3600
+    poll(gateway, post(1, plus="On Friday, not Monday.", date=earlier), post(2, plus="On Friday.", date=earlier + 1))
+    assert sorted("Friday" in mail.plain for mail in gateway.mail()) == [False, True]
+    gateway.hours = 2
+    gateway("run")
+    assert ["Friday" in mail.plain for mail in gateway.mail()] == [True, True]
+
+
+def test_an_edit_that_is_undone_reaches_the_mailbox(on_either):
+    for plus in ("It is on.", "It is cancelled.", "It is on."):
+        poll(on_either, post(1, plus=plus))
+    on_either.hours = 2
+    on_either("run")
+    assert ["It is on" in mail.plain for mail in on_either.mail()] == [True]
+
+
+def test_caches_that_flap_send_nothing_until_one_version_lasts(gateway):
+    seen = set()
+    for turn in range(13):
+        gateway.hours = turn / 2
+        poll(gateway, post(1, plus=("It is on.", "It is cancelled.")[turn % 2]))
+        seen |= {mail["Message-ID"] for mail in gateway.mail()}
+    assert len(seen) == 2
+    gateway.hours += 2
+    gateway("run")
+    assert ["It is on" in mail.plain for mail in gateway.mail()] == [True]
+
+
+def test_a_feed_that_lags_behind_another_does_not_undo_its_edit(gateway):
+    gateway.configure("quick.xml", "slow.xml")
+    for turn, plus in enumerate((None, "Corrected.", "Corrected.", "Corrected.")):
+        gateway.hours = 2 * turn
+        gateway.publish(rss([post(1, plus=plus)]), "quick.xml")
+        gateway.publish(rss([post(1, xml=" " * turn)]), "slow.xml")
+        gateway.poll()
+    assert ["Corrected." in mail.plain for mail in gateway.mail()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        pytest.param({"body": prose(1, 35)}, {"body": "[removed]"}, id="removed"),
+        pytest.param({"body": prose(1, 5)}, {"body": None}, id="emptied"),
+        pytest.param(
+            {"body": prose(1, 4), "plus": prose("footer", 8)},
+            {"body": "[deleted]", "plus": prose("footer", 8)},
+            id="removed above a footer",
+        ),
+        pytest.param({"body": None}, {"body": None, "title": "Oil price falls"}, id="another headline"),
+        pytest.param(
+            {"title": "Ferry firm warns of cuts", "body": prose(1, 10)},
+            {"title": "Ferry firm plans cuts", "body": prose(2, 10)},
+            id="reworded",
+        ),
+        pytest.param({"plus": '<img src="/a.png"><img src="/b.png">'}, {"plus": "Sorry."}, id="the pictures go"),
+        pytest.param({"audio": "https://journal.example/a.mp3"}, {}, id="the recording goes"),
+    ],
+)
+def test_a_starred_mail_stays_beside_a_version_that_loses_most_of_it(gateway, first, later):
+    poll(gateway, post(1, **first), post(2))
+    (old,) = [mail for mail in gateway.mail() if not mail.subject.startswith("No 2")]
+    gateway.account.flag(old, "\\Flagged", "\\Seen")
+    poll(gateway, post(1, **later), post(2))
+    assert len(gateway.mail()) == 3
+    assert [mail.raw for mail in gateway.mail() if mail.flags] == [old.raw]
+
+
+@pytest.mark.parametrize("kind", ["picture", "attachment"])
+def test_a_file_that_cannot_be_fetched_again_is_not_lost(gateway, web, kind):
+    content = b"\x89PNG" + bytes(range(256))
+    address = web.serve("/a%20file.bin", content)
+    picture, fields = (f'<img src="{address}">', {}) if kind == "picture" else ("", {"audio": address})
+    options = {"images": "embed", "attach": True, "allow_private": True}
+    poll(gateway, post(1, plus=f"{picture} First.", **fields), defaults=options)
+    web.serve("/a%20file.bin", 503)
+    poll(gateway, post(1, plus=f"{picture} Corrected.", **fields), defaults=options)
+    carried = [[file.content for file in read_mail(mail.raw).files] for mail in gateway.mail()]
+    assert [content] in carried
+    assert any("Corrected." in mail.plain for mail in gateway.mail())
+
+
+def test_an_article_that_is_held_for_a_digest_is_not_wiped(gateway):
+    for body in (prose(1, 20), "[removed]"):
+        poll(gateway, post(1, body=body), defaults={"digest": "daily"})
+    gateway.hours = 25
+    gateway("run")
+    assert [prose(1, 10) in mail.html for mail in gateway.mail()] == [True]
+
+
+def test_a_waiting_edit_is_not_wiped_when_it_is_undone(gateway):
+    poll(gateway, post(1, body="More soon."))
+    with patch.object(Maildir, "list_new", side_effect=Error("the disk is away")):
+        for fields in ({}, {"body": "More soon."}):
+            gateway.publish(rss([post(1, **fields)]))
+            gateway.poll(status=1)
+    gateway.poll()
+    assert any(prose(1, 60) in mail.html for mail in gateway.mail())
 
 
 def test_an_article_in_two_folders_reaches_a_webhook_once(gateway, web):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.posts import subjects
+
 LAST_RUN = 1798219868
 
 
@@ -39,21 +41,29 @@ def mail_files(gateway):
     return set(gateway.home.glob("mail/.Feeds/new/*"))
 
 
-def test_nothing_is_sent_or_replaced(upgraded):
+MENDED = ["edited: Grüße aus Köln", "edited: Погода", "edited: Спорт"]
+
+
+def test_only_garbled_mail_is_replaced(upgraded):
     before = mail_files(upgraded)
-    assert poll_afresh(upgraded) == poll_afresh(upgraded) == []
+    assert sorted(poll_afresh(upgraded)) == MENDED
+    assert poll_afresh(upgraded) == []
+    assert len(mail_files(upgraded)) == len(before)
+    assert len(mail_files(upgraded) - before) == len(MENDED)
+    assert {"Grüße aus Köln", "Погода", "Спорт", "Now £5"} <= set(subjects(upgraded.mail()))
+
+
+def test_garbled_mail_is_not_doubled_where_edits_come_as_replies(upgraded):
+    upgraded.rules.write_text(upgraded.rules.read_text() + "defaults: {updates: reply}\n")
+    before = mail_files(upgraded)
+    upgraded.poll()
     assert mail_files(upgraded) == before
-
-
-def test_an_edit_in_the_first_poll_arrives(upgraded):
-    change(upgraded, "price.xml", "only", "today only")
-    assert [verdict.partition(":")[0] for verdict in poll_afresh(upgraded)] == ["edited"]
 
 
 def test_an_article_that_differs_only_outside_ascii_is_new(upgraded):
     change(upgraded, "russian.xml", "Спорт", "Театр")
     change(upgraded, "russian.xml", "Матч отложен", "Хоры приедут")
-    assert poll_afresh(upgraded) == ["new: Театр"]
+    assert set(poll_afresh(upgraded)) - set(MENDED) == {"new: Театр"}
 
 
 def test_a_later_edit_is_weighed_against_the_new_reading(upgraded):
@@ -62,7 +72,7 @@ def test_a_later_edit_is_weighed_against_the_new_reading(upgraded):
     assert poll_afresh(upgraded) == ["edited: Погода"]
 
 
-def test_an_article_is_given_the_benefit_of_the_doubt_once(upgraded):
+def test_a_garbled_copy_does_not_replace_the_mended_mail(upgraded):
     poll_afresh(upgraded)
     change(upgraded, "german.xml", "Schöne", "SchÃ¶ne")
-    assert poll_afresh(upgraded) == ["edited: Grüße aus Köln"]
+    assert poll_afresh(upgraded) == []
