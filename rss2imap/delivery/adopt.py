@@ -51,6 +51,11 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store)
 
 def _identify_mail(mails: Sequence[Fingerprint], stored: Sequence[KnownVersion]) -> list[Verdict]:
     verdicts = identify(mails, stored)
+    # Two mails that share a link are two articles, also if they are read one after the other.
+    from_feeds = {version.article for version in stored if version.fingerprint.sketch is not None}
+    for place, verdict in enumerate(verdicts):
+        if verdict.status == "edited" and verdict.article not in from_feeds:
+            verdicts[place] = Verdict("new", "it has a mail of its own")
     claimed = {verdict.article for verdict in verdicts}
     current = (version for version in stored if version.same_feed and not is_stale(version.fingerprint.hash))
     unclaimed = [version for version in current if version.article not in claimed]
