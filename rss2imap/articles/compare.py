@@ -4,7 +4,8 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from rss2imap.articles.fingerprint import digest_of, overlap
+from rss2imap.articles.fingerprint import overlap
+from rss2imap.articles.hash_version import digest_of
 from rss2imap.model import Fingerprint
 from rss2imap.text import HOUR, MINUTE, words_of
 from rss2imap.urls import without_signature

@@ -1,6 +1,6 @@
 """Computes the values that identify an article.
 
-They are all stored. If a change here or in a parser gives an item another hash, raise `_HASH_VERSION`; see stale.py.
+They are all stored. If a change here or in a parser gives an item another hash, raise HASH_VERSION; see stale.py.
 """
 
 import hashlib
@@ -11,13 +11,13 @@ from operator import add
 from zlib import crc32
 
 from rss2imap.articles.excerpt import NOTICE
+from rss2imap.articles.hash_version import digest_of, with_version
 from rss2imap.markup.pictures import picture_source
 from rss2imap.model import Fingerprint, Item
 from rss2imap.text import words_of
 from rss2imap.urls import file_key, link_key, without_signature
 
 PLAYERS = ("iframe", "video", "audio", "source", "embed")
-_HASH_VERSION = "2"  # It follows the digest and a dot. The hashes of releases up to 1.1.0 have none.
 _SKETCH_SIZE = 32
 _SKETCHED_CHARACTERS = 8000
 _FEW_CHARACTERS = 60
@@ -49,7 +49,7 @@ def fingerprint(item: Item) -> Fingerprint:
     return Fingerprint(
         guid=link if item.guid == item.link and _WEB_ADDRESS.match(item.guid) else guid_key(item.guid),
         link=link,
-        hash=f"{hash_of(*content) if any(content) else hash_of(link)}.{_HASH_VERSION}",
+        hash=with_version(hash_of(*content) if any(content) else hash_of(link)),
         title=item.title,
         published=item.published,
         pictures=crc32("".join(pictures).encode()),
@@ -67,16 +67,6 @@ def guid_key(guid: str) -> str:
 def article_key(feed: str, found: Fingerprint) -> str:
     """The hash's version is left out, so that releases which read an item alike give it the same Message-ID."""
     return hash_of(feed, found.guid, found.link, digest_of(found.hash), str(found.published))[:24]
-
-
-def digest_of(content_hash: str) -> str:
-    """Returns the hash without its version. Equal digests mean equal content, whichever release made them."""
-    return content_hash.partition(".")[0]
-
-
-def is_stale(content_hash: str) -> bool:
-    """Whether another release made the hash, so that another digest need not mean other content."""
-    return content_hash.partition(".")[2] != _HASH_VERSION
 
 
 def hash_of(*parts: str) -> str:

@@ -22,7 +22,8 @@ _ODD = re.compile(
     "[ÂÃÐÑâã][\x80-\xbf\u0152-\u02dc\u2013-\u2122]|"  # as in "cafÃ©"
     "[\xc0-\xff]{4}|"  # as in "Ïîãîäà"
     "[a-z][\xa1-\xaa\xb1-\xb3\xb9-\xbf][a-z]|"  # as in "by³o"
-    "[‚ƒ†‡ˆ‰‹˜][^ ]|"  # as in "‚Ì"
+    "[‚ƒ†‡ˆ‰‹˜][^ ]|"  # as in Shift_JIS that is read as Western
+    "õ(?!e)|û(?![rt])|"  # Hungarian is often labelled as Western, which has these for its long vowels.
     "[\u0100-\u017f][0-9]"  # as in "Ł5"
 )
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Literal, NamedTuple
 
 from rss2imap.articles.compare import LONG, REVISION_TIME, Comparison, compare, content_of, host_of_key
-from rss2imap.articles.fingerprint import digest_of
+from rss2imap.articles.hash_version import digest_of
 from rss2imap.model import Fingerprint, KnownVersion, Verdict
 from rss2imap.urls import without_signature
 

@@ -11,6 +11,8 @@ from rss2imap.articles.stale import is_mail_of, is_mended, is_redated, unescaped
 from rss2imap.markup.scan import headline, visible_text
 from rss2imap.model import Article, Fingerprint, Item
 
+_TILDES = re.compile("[~\u223c\u301c\uff5e]")  # Decoders of Chinese and Japanese disagree on which is meant.
+
 
 class Reading(Enum):
     SAME = auto()  # or nothing that is stored shows a difference
@@ -55,6 +57,7 @@ def _compare_texts(old: str, new: str) -> Reading:
 
 def _essence(text: str) -> str:
     """Returns the wording without the entities and tags that a parser may have left in the text."""
+    text = _TILDES.sub("", text)
     return wording(readable(visible_text(unescaped(text)) if "<" in text or "&" in text else text))
 
 

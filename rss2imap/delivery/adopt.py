@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-from rss2imap.articles.fingerprint import digest_of, is_stale
+from rss2imap.articles.hash_version import digest_of, is_stale
 from rss2imap.articles.identity import identify
 from rss2imap.articles.stale import is_mail_of, is_mended, pair_with_stale
 from rss2imap.config.settings import Config

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rss2imap.articles.compare import content_of
 from rss2imap.articles.discussion import About, about, are_other_discussions
 from rss2imap.articles.edits import Edit, differs_in_details, may_be_an_old_copy, weigh_edit
-from rss2imap.articles.fingerprint import article_key, digest_of, fingerprint, is_stale
+from rss2imap.articles.fingerprint import article_key, fingerprint
+from rss2imap.articles.hash_version import digest_of, is_stale
 from rss2imap.articles.identity import identify
 from rss2imap.articles.readings import Reading, compare_readings, with_a_name
 from rss2imap.articles.stale import pair_with_stale, with_keys_of
@@ -18,6 +19,7 @@ from rss2imap.store.database import Store
 from rss2imap.urls import is_web, link_key
 
 _SHARED_WITH_PREDECESSOR = 3  # articles, or half of a shorter feed
+_LOSES_MUCH = (Edit.DROPS_TEXT, Edit.OTHER_ARTICLE)
 
 
 class StoredArticle(NamedTuple):
@@ -240,9 +242,11 @@ def _with_stored(
     can_be_details = edit is Edit.REPLACES or (edit is not Edit.STALE and not article.pruned)
     if feed.scrape and can_be_details and differs_in_details(article, identified.item):
         edit = Edit.UNNOTICEABLE
-    elif feed.identity != "auto" and edit in (Edit.DROPS_TEXT, Edit.OTHER_ARTICLE):
+    elif feed.scrape and not found.words and found.title == stored_version.title and edit in _LOSES_MUCH:
+        edit = Edit.STALE  # The page's new design shows no teasers.
+    elif feed.identity != "auto" and edit in _LOSES_MUCH:
         edit = Edit.REPLACES  # The user has said that the key alone decides.
-    elif edit in (Edit.DROPS_TEXT, Edit.OTHER_ARTICLE) and _is_yet_to_be_sent(stored.id, is_back, store):
+    elif edit in _LOSES_MUCH and _is_yet_to_be_sent(stored.id, is_back, store):
         edit = Edit.OTHER_ARTICLE  # Only an article of its own leaves the stored text as it is.
     elif edit is Edit.OTHER_ARTICLE and is_back:
         edit = Edit.DROPS_TEXT

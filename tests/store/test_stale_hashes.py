@@ -6,7 +6,7 @@ from unittest.mock import patch
 import apsw
 import pytest
 
-from rss2imap.articles import fingerprint
+from rss2imap.articles import fingerprint, hash_version
 from tests.support.posts import post, prose, rss, subjects, titles
 
 KEYLESS = {"guid": None, "link": None}
@@ -21,7 +21,7 @@ POSTS = [
 
 @contextmanager
 def earlier_release(gateway, state="stored"):
-    with patch.object(fingerprint, "_HASH_VERSION", "1"), patch.object(fingerprint, "_without_spaces", "({})".format):
+    with patch.object(hash_version, "HASH_VERSION", "1"), patch.object(fingerprint, "_without_spaces", "({})".format):
         yield
     connection = apsw.Connection(str(gateway.database))
     connection.execute("DELETE FROM listings; UPDATE feeds SET state = json_remove(state, '$.digest', '$.etag')")
