@@ -5,7 +5,7 @@ They are named tuples because importing dataclasses would add 1.5 MiB to a run t
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 MAIL = "mail"  # the output that always exists
 FEED_DIGEST_KEY = "bundle-"  # how the key of a feed's digest starts
@@ -44,8 +44,6 @@ class Item(NamedTuple):
     updated: int | None = None  # given only if it differs from `published`
     full_text: str = ""  # HTML from a full-text element; like a fetched page, it is shown but identifies nothing
     first_seen: float = 0  # when we first saw its article, so that rules read the same age each time; 0 until then
-    # This is the Item that release 1.0.0 read, if we now read more or better. It gives the fingerprint.
-    hashed_as: Any = None  # The type's name in quotes would start Python's compiler, which costs every run memory.
 
 
 class Document(NamedTuple):
@@ -96,6 +94,8 @@ class FeedState(NamedTuple):
     layout: str = ""  # that of its last document
     scraped_with: str = ""  # a hash of the options that its page was last read with
     misfit_noticed: bool = False  # the user has been told that its bytes do not fit its label
+    rebuilt: float = 0  # when `rebuild` ran, if the feed has not been read since
+    delivered_until: float = 0  # the latest delivery that this rebuild found in the mailbox
     digests_since: float = 0  # when it first held an article for a digest, which sets the beat of its digests
 
 
@@ -347,7 +347,7 @@ class DeliveredMail(NamedTuple):
 class Decision(NamedTuple):
     """What was decided when a feed first showed an article. A "copy" is mailed as read, since its text is known."""
 
-    outcome: Literal["mail", "copy", "digest", "dropped", "backlog", "caught up", "imported", "duplicate"]
+    outcome: Literal["mail", "copy", "digest", "dropped", "backlog", "caught up", "imported", "expired", "duplicate"]
     time: float
     folder: str = ""
     rule: str = ""  # the route's reason

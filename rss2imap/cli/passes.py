@@ -94,7 +94,7 @@ def rebuild(arguments: Namespace) -> int:
 
     config, reporter = load(arguments.config), Reporter(arguments)
     with opened(config, reporter) as (store, log), MailDelivery(config, store, log) as mail:
-        mail.with_mailbox(lambda synced: read_every_folder(synced, config, store, log))
+        mail.with_mailbox(lambda synced: read_every_folder(synced, config, store, log, time.time()))
     if log.counts["adopted"] or not log.counts["problems"]:
         reporter.summary(f"{count(log.counts['adopted'], 'article')} recovered from the mailbox.")
     return 1 if log.counts["problems"] else 0

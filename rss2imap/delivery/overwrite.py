@@ -1,43 +1,33 @@
-"""Decides whether an edit may take the place of an article's mail, or has to arrive beside it.
-
-The functions import the HTML parser themselves, because a pass with nothing to send does without it.
-"""
-
-from collections.abc import Sequence
+"""Decides whether an edit may take the place of an article's mail, or has to arrive beside it."""
 
 from rss2imap.config.settings import Config
+from rss2imap.delivery.permission import may_give_way
 from rss2imap.delivery.plan import SendPlan
 from rss2imap.delivery.sync import SyncedMailbox
-from rss2imap.model import FLAGGED, Email, RoutedArticle
+from rss2imap.model import Email, RoutedArticle
 from rss2imap.store.database import Store
 
-_WHOLE_MAIL = 64 << 20  # bytes; we make none that is as large
 
+class OverwriteGuard:
+    """Asks before sending what the removal will ask afterwards, so that an edit which cannot replace arrives unread."""
 
-class TextGuard:
-    """Keeps an edit from replacing a mail of which it lacks much."""
-
-    def __init__(self, plans: Sequence[SendPlan], synced: SyncedMailbox, config: Config, store: Store) -> None:
-        self._synced, self._store = synced, store
-        self._guarded = {
-            row.id
-            for row, *_ in plans
-            if isinstance(row.content, RoutedArticle) and not key_decides(row.content, config)
-        }
+    def __init__(self, synced: SyncedMailbox, config: Config, store: Store) -> None:
+        self._synced, self._config, self._store = synced, config, store
 
     def old_mail(self, plan: SendPlan) -> bytes:
         """Returns the mail that the plan replaces, if any. It is not kept, since a batch of them may be huge."""
         if not plan.replaces:
             return b""
-        return self._synced.idle_mailbox().content(self._synced.spelling(plan.row.folder), plan.replaces, _WHOLE_MAIL)
+        return self._synced.remover.content(plan.row.folder, plan.replaces)
 
     def reply_instead(self, plan: SendPlan, email: Email) -> SendPlan | None:
         """Returns a plan that threads the edit under the old mail, or None if it may replace that."""
         row = plan.row
-        if not (plan.replaces and row.id in self._guarded and isinstance(row.content, RoutedArticle)):
+        if not (plan.replaces and isinstance(row.content, RoutedArticle)):
             return None
-        # The reader has starred these very words, so other words on the same subject will not do.
-        if _keeps_most(self.old_mail(plan), email.raw, accepts_rewording=FLAGGED not in plan.replaces.flags):
+        evidence = self._synced.remover.evidence(row.folder, plan.replaces)
+        evidence = evidence._replace(content=self.old_mail(plan), survivors_content=email.raw)
+        if may_give_way(plan.replaces, evidence, key_decides(row.content, self._config)):
             return None
         # The stored route is changed too, since a later run may have to finish this row.
         route = row.content.route._replace(mail_options=row.content.route.mail_options._replace(updates="reply"))
@@ -45,25 +35,6 @@ class TextGuard:
             self._store.outbox.set_route(row.id, route)
         (row,) = self._store.outbox.rows([row.id])
         return SendPlan(row, route.flags, reply_to=plan.replaces.message_id)
-
-
-def keeps_most(old_mail: bytes, new_mail: bytes) -> bool:
-    """Whether the reader loses little if the old mail is removed in favour of the new one."""
-    return _keeps_most(old_mail, new_mail, accepts_rewording=True)
-
-
-def _keeps_most(old_mail: bytes, new_mail: bytes, accepts_rewording: bool) -> bool:
-    from rss2imap.articles.loss import loses_much
-    from rss2imap.mail.readback import read_mail
-
-    old, new = read_mail(old_mail), read_mail(new_mail)
-    # The mail may have the only copy of a file that it carries, so nothing but the same bytes stands in for one.
-    carried = {file.content for file in new.files}
-    pictures = [file.content in carried for file in old.files if file.content_id]
-    attachments = [file.content in carried for file in old.files if not file.content_id]
-    if any(kept and 2 * sum(kept) <= len(kept) for kept in (pictures, attachments)):
-        return False
-    return not loses_much(old.shown, new.shown, accepts_rewording)
 
 
 def key_decides(content: RoutedArticle, config: Config) -> bool:

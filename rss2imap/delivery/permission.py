@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rss2imap.mail.checksum import checksum_of, stated_checksum
+from rss2imap.mail.readback import keeps_most
 from rss2imap.model import DELETED, SEEN, FoundMail
 
 # Servers and the junk filters of clients set these without being asked.
@@ -62,8 +63,6 @@ def may_remove(mail: FoundMail, reason: Reason, evidence: Evidence) -> bool:
     """The caller must give the mail's flags to the survivor first."""
     if isinstance(reason, Expired):
         return is_due(mail, reason) and not evidence.was_handled and is_unchanged(evidence)
-    from rss2imap.delivery.overwrite import keeps_most
-
     survivor, old, new = reason.survivor, evidence.content, evidence.survivors_content
     if DELETED in survivor.flags or not (old and new):
         return False
@@ -72,11 +71,18 @@ def may_remove(mail: FoundMail, reason: Reason, evidence: Evidence) -> bool:
             return uid_order(survivor.uid) < uid_order(mail.uid) and checksum_of(old) == checksum_of(new)
         case Refiled():
             # Two feeds' mails of one article differ in the feed that they name.
-            is_same_version = survivor.fingerprint.hash == mail.fingerprint.hash and is_unchanged(evidence)
-            return checksum_of(old) == checksum_of(new) or (is_same_version and keeps_most(old, new))
+            is_same_version = survivor.fingerprint.hash == mail.fingerprint.hash
+            return checksum_of(old) == checksum_of(new) or (is_same_version and may_give_way(mail, evidence, False))
         case Replaced():
-            is_later = survivor.revision > mail.revision
-            return is_later and is_unchanged(evidence) and (reason.key_decides or keeps_most(old, new))
+            return survivor.revision > mail.revision and may_give_way(mail, evidence, reason.key_decides)
+
+
+def may_give_way(mail: FoundMail, evidence: Evidence, key_decides: bool) -> bool:
+    """Whether another version of the article can stand in for this mail."""
+    # If the reader has marked these very words, other words on the same subject will not do.
+    return is_unchanged(evidence) and (
+        key_decides or keeps_most(evidence.content, evidence.survivors_content, accepts_rewording=not marks(mail.flags))
+    )
 
 
 def is_due(mail: FoundMail, expired: Expired) -> bool:

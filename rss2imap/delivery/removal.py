@@ -50,10 +50,10 @@ class Remover:
         mail, reason = removal
         evidence = self.evidence(folder, mail)
         if not isinstance(reason, Expired):
-            survivors_content = self._content(_survivors_folder(folder, reason), reason.survivor)
-            evidence = evidence._replace(content=self._content(folder, mail), survivors_content=survivors_content)
+            survivors_content = self.content(_survivors_folder(folder, reason), reason.survivor)
+            evidence = evidence._replace(content=self.content(folder, mail), survivors_content=survivors_content)
         elif is_due(mail, reason) and not evidence.is_as_stored and not evidence.was_handled:
-            evidence = evidence._replace(content=self._content(folder, mail))
+            evidence = evidence._replace(content=self.content(folder, mail))
         return may_remove(mail, reason, evidence)
 
     def _carry_out(self, folder: str, allowed: Sequence[Removal]) -> list[Removal]:
@@ -92,7 +92,7 @@ class Remover:
             for uid, mail in self._idle_mailbox().read(self._spelling(folder), sorted(uids[folder])).items()
         }
 
-    def _content(self, folder: str, mail: FoundMail) -> bytes:
+    def content(self, folder: str, mail: FoundMail) -> bytes:
         return self._idle_mailbox().content(self._spelling(folder), mail, _WHOLE_MAIL)
 
 

@@ -11,7 +11,7 @@ from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.appender import MAILS_PER_BATCH, Appender, in_batches
 from rss2imap.delivery.outbox import advance, advance_row, delivered_before
-from rss2imap.delivery.overwrite import TextGuard
+from rss2imap.delivery.overwrite import OverwriteGuard
 from rss2imap.delivery.plan import SendPlan, plan_send
 from rss2imap.delivery.replace import remove_replaced
 from rss2imap.delivery.reroute import Router
@@ -116,8 +116,8 @@ class MailSender:
             remove_replaced(folder, ids, self.synced, self._config, store)
 
     def _built(self, plans: Sequence[SendPlan]) -> Iterator[tuple[SendPlan, Email]]:
-        guard = TextGuard(plans, self.synced, self._config, self._store)
-        for plan, email in self._emails.build(plans):
+        guard = OverwriteGuard(self.synced, self._config, self._store)
+        for plan, email in self._emails.build(plans, guard.old_mail):
             if reply := guard.reply_instead(plan, email):
                 yield from self._emails.build([reply])
             else:

@@ -24,11 +24,11 @@ from rss2imap.ingest.plan import (
     Send,
 )
 from rss2imap.ingest.recognise import History, IdentifiedItem, StoredArticle
-from rss2imap.model import MAIL, Article, Decision, Document, FeedState, Origin, Poll, Route
+from rss2imap.model import MAIL, Article, Decision, Document, FeedState, MailOptions, Origin, Poll, Route
 from rss2imap.stories.notifications import story_article_of
 
 _MAX_TITLE = 200
-Skip = Literal["imported", "caught up", "backlog"]  # why an article is not sent, whatever the rules say
+Skip = Literal["imported", "caught up", "backlog", "expired"]  # why an article is not sent, whatever the rules say
 
 
 def decide(
@@ -49,7 +49,7 @@ def decide(
     state = validators.after_poll(before, state, poll, has_news, now)
     if document:
         state = _after_reading(state, document, history.items, first_fetch, now)
-        state = state._replace(first_address=state.first_address or history.first_address or feed.address)
+        state = state._replace(first_address=state.first_address or history.first_address or feed.list_address())
     origin = feed.origin(state.title, state.first_address)
     notice = None
     if not poll.is_sites_fault and (notification := health.notice(state, origin, now)):
@@ -59,7 +59,7 @@ def decide(
         notice = (health.misfit_notice(state, origin, document.misfit, now), config.own_folder("notice"))
         state = state._replace(misfit_noticed=True)
 
-    decider = _ItemDecider(feed, origin, config, first_fetch, state.digests_since or now, now)
+    decider = _ItemDecider(feed, origin, config, before, now)
     beyond_backlog = _beyond_backlog(history, feed.backlog) if first_fetch else set()
     items = []
     for each in history.items:
@@ -87,6 +87,8 @@ def _after_reading(
         layout=document.layout,
         fragment=document.fragment,
         was_read=True,
+        rebuilt=0,
+        delivered_until=0,
         arrivals=schedule.with_arrivals(state.arrivals, dates),
     )
 
@@ -113,19 +115,27 @@ def _skip(is_imported: bool, catch_up: bool, is_beyond_backlog: bool) -> Skip | 
     return "backlog" if is_beyond_backlog else None
 
 
+def _has_expired(date: int, options: MailOptions, state: FeedState) -> bool:
+    """Whether an article that `rebuild` found no mail of is old enough for its mail to have expired."""
+    age = state.rebuilt - date
+    # Only what was delivered can have been read, and nothing was delivered after the mailbox's latest mail.
+    if_read = options.expire is not None and age > options.expire and date <= state.delivered_until
+    return bool(state.rebuilt) and (if_read or (options.expire_unread is not None and age > options.expire_unread))
+
+
 class _ItemDecider:
-    def __init__(
-        self, feed: Feed, origin: Origin, config: Config, first_fetch: bool, digests_since: float, now: float
-    ) -> None:
-        self._feed, self._origin, self._config = feed, origin, config
-        self._first_fetch, self._digests_since, self._now = first_fetch, digests_since, now
+    def __init__(self, feed: Feed, origin: Origin, config: Config, before: FeedState, now: float) -> None:
+        self._feed, self._origin, self._config, self._before, self._now = feed, origin, config, before, now
+        self._first_fetch, self._digests_since = not before.was_read, before.digests_since or now
 
     def new_to_feed(self, identified: IdentifiedItem, skip: Skip | None) -> ItemPlan:
         date = identified.stored.date if identified.stored else article_date(identified.item.published, self._now)
         route = self._route(identified, date)
+        if not skip and not route.drop and _has_expired(date, route.mail_options, self._before):
+            skip = "expired"
         is_mailed = not skip and not route.drop
         # The user has not had an article beyond the backlog, so another feed may still bring it.
-        handled = is_mailed or skip in ("imported", "caught up")
+        handled = is_mailed or skip in ("imported", "caught up", "expired")
         decision = self._decision(route, skip)
 
         change: NewArticle | KnownArticle

@@ -13,7 +13,7 @@ from rss2imap.articles.identity import identify
 from rss2imap.articles.readings import Reading, compare_readings, with_a_name
 from rss2imap.articles.stale import pair_with_stale, with_keys_of
 from rss2imap.config.settings import Feed
-from rss2imap.masking import public
+from rss2imap.masking import without_credentials
 from rss2imap.model import DeliveredMail, Document, FeedState, Fingerprint, Item, KnownVersion, Phase, Verdict
 from rss2imap.store.database import Store
 from rss2imap.urls import is_web, link_key
@@ -146,7 +146,7 @@ def _first_address(state: FeedState) -> str:
     """Release 1.0.0 did not record it. It follows from the key, except for a command."""
     if state.first_address or state.key.startswith("command:"):
         return state.first_address
-    return public(state.key) if is_web(state.key) else state.key
+    return without_credentials(state.key) if is_web(state.key) else state.key
 
 
 def _new_readings(

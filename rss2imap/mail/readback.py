@@ -5,7 +5,7 @@ import io
 from email.message import Message
 from typing import NamedTuple
 
-from rss2imap.articles.loss import Content
+from rss2imap.articles.loss import Content, loses_much
 from rss2imap.mail.compose import Download
 from rss2imap.mail.headers import read_back
 from rss2imap.markup.scan import text_of
@@ -30,6 +30,18 @@ class MailFile(NamedTuple):
 class MailContent(NamedTuple):
     shown: Content
     files: list[MailFile]
+
+
+def keeps_most(old_mail: bytes, new_mail: bytes, accepts_rewording: bool) -> bool:
+    """Whether the reader loses little if the old mail is removed in favour of the new one."""
+    old, new = read_mail(old_mail), read_mail(new_mail)
+    # The mail may have the only copy of a file that it carries, so nothing but the same bytes stands in for one.
+    carried = {file.content for file in new.files}
+    pictures = [file.content in carried for file in old.files if file.content_id]
+    attachments = [file.content in carried for file in old.files if not file.content_id]
+    if any(kept and 2 * sum(kept) <= len(kept) for kept in (pictures, attachments)):
+        return False
+    return not loses_much(old.shown, new.shown, accepts_rewording)
 
 
 def read_mail(raw: bytes) -> MailContent:

@@ -65,6 +65,8 @@ class Fates:
                 yield f"Marked as seen{where} on {when} by catching up, and not sent."
             case "imported":
                 yield f"Marked as seen{where} on {when}, because the gateway that you imported from had sent it."
+            case "expired":
+                yield f'Not sent{where} on {when}: "rebuild" found no mail of it, and it is old enough to have expired.'
             case "duplicate":
                 others = ", ".join(self.feed_name(key) for key in feeds if key != feed) or "the same feed"
                 yield f"Not sent again{where}: a duplicate of the article from {others}."

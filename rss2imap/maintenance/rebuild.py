@@ -1,5 +1,6 @@
 """Recovers the database from the whole mailbox."""
 
+from rss2imap.articles.rules import possible_folders
 from rss2imap.config.settings import Config
 from rss2imap.delivery.survey import all_folders
 from rss2imap.delivery.sync import SyncedMailbox
@@ -8,7 +9,7 @@ from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
 
-def read_every_folder(synced: SyncedMailbox, config: Config, store: Store, log: RunLog) -> None:
+def read_every_folder(synced: SyncedMailbox, config: Config, store: Store, log: RunLog, now: float) -> None:
     folders = all_folders(synced, config, store)
     for done, folder in enumerate(folders, 1):
         with store.transaction():
@@ -18,3 +19,20 @@ def read_every_folder(synced: SyncedMailbox, config: Config, store: Store, log: 
         except FolderError as error:
             log.failure(error)
         log.progress("Reading folders", done, len(folders))
+    _expect_expired_articles(folders, config, store, now)
+
+
+def _expect_expired_articles(folders: list[str], config: Config, store: Store, now: float) -> None:
+    """Expired mail leaves no trace but its folder, and a feed may still show the article."""
+    titles, delivered_until = store.feeds.titles(), store.expiry.latest_delivery() or now
+    with store.transaction():
+        for feed in config.feeds:
+            names = possible_folders(feed, feed.origin(titles.get(feed.key) or "{feed}"), config.rules)
+            if any(_stands_for(name, folder) for name in names for folder in folders):
+                state = store.feeds.state_of(store.feeds.id_of(feed.key))
+                store.feeds.save(state._replace(rebuilt=now, delivered_until=delivered_until))
+
+
+def _stands_for(name: str, folder: str) -> bool:
+    start, placeholder, _ = name.partition("{")
+    return folder.startswith(start) if placeholder else folder == name

@@ -28,7 +28,7 @@ Record = TypeVar("Record")
 # For each record, the JSON key that each field is stored under.
 STORED_KEYS: dict[type, dict[str, str]] = {
     Media: dict(url="url", kind="kind", size="size", seconds="seconds", caption="caption", enclosed="enclosed"),
-    # The body and the full text have a table of their own, `first_seen` is a column, and `hashed_as` is not kept.
+    # The body and the full text have a table of their own, and `first_seen` is a column.
     Item: dict(
         guid="guid",
         link="link",
@@ -71,6 +71,8 @@ STORED_KEYS: dict[type, dict[str, str]] = {
         layout="layout",
         scraped_with="scraped_with",
         misfit_noticed="misfit_noticed",
+        rebuilt="rebuilt",
+        delivered_until="delivered_until",
         digests_since="digests_since",
     ),
     SiteState: dict(

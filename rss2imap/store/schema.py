@@ -202,10 +202,11 @@ MIGRATIONS = (
     """
     -- Set if this database stored the mail at this UID, which shows that the reader has not changed it.
     ALTER TABLE mails ADD COLUMN stored_here INTEGER NOT NULL DEFAULT 0;
-    -- The mail that the reader has moved by hand, though it is back in its folder. `mail` is its X-Article-Id.
+    -- The mail that the reader has moved by hand, though it is back in its folder. An article is named by its key.
     CREATE TABLE moved_by_hand (mail TEXT PRIMARY KEY) WITHOUT ROWID;
     -- The lifetimes that each feed key last had. Release 1.1.0 recorded only those that differed from the defaults.
     CREATE TABLE lifetimes (feed TEXT PRIMARY KEY, expire REAL, expire_unread REAL) WITHOUT ROWID;
+    DROP TABLE own_lifetimes;
 
     -- Hashes now end in a version, which marks all that are stored as stale. See articles/stale.py.
     ALTER TABLE identities DROP COLUMN old_reading;

@@ -222,8 +222,8 @@ def test_a_file_that_cannot_be_fetched_again_is_not_lost(gateway, web, kind):
     web.serve("/a%20file.bin", 503)
     poll(gateway, post(1, plus=f"{picture} Corrected.", **fields), defaults=options)
     carried = [[file.content for file in read_mail(mail.raw).files] for mail in gateway.mail()]
-    assert [content] in carried
-    assert any("Corrected." in mail.plain for mail in gateway.mail())
+    assert carried == [[content]]
+    assert "Corrected." in gateway.mail()[0].plain
 
 
 def test_an_article_that_is_held_for_a_digest_is_not_wiped(gateway):

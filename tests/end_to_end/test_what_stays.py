@@ -243,3 +243,35 @@ def test_a_lifetime_that_is_set_just_before_remove_holds(gateway):
     gateway.hours = 3 * DAY
     gateway.poll()
     assert len(gateway.mail()) == 1
+
+
+@pytest.mark.parametrize("option", ["expire", "expire_unread"])
+def test_rebuild_does_not_bring_expired_mail_back(on_either, option):
+    show(on_either, POSTS, feed={option: "7d"})
+    for mail in on_either.mail() if option == "expire" else ():
+        on_either.account.flag(mail, SEEN)
+    show(on_either, POSTS, days=9, feed={option: "7d"})
+    on_either.lose_database()
+    on_either("rebuild")
+    news = post(9, date=POSTS[0]["date"] + 8 * 86400)
+    show(on_either, [news, *POSTS], days=9, feed={option: "7d"})
+    assert subjects(on_either.mail()) == titles([news])
+    assert "old enough to have expired" in on_either("why", POSTS[0]["link"]).out
+
+
+def test_rebuild_skips_nothing_that_was_published_after_the_last_delivery(gateway):
+    show(gateway, POSTS[:1], feed={"expire": "7d"})
+    gateway.lose_database()
+    gateway.hours = 20 * DAY
+    gateway("rebuild")
+    missed = post(9, date=POSTS[0]["date"] + 4 * 86400)
+    show(gateway, [missed, POSTS[0]], days=20, feed={"expire": "7d"})
+    assert subjects(gateway.mail()) == titles([POSTS[0], missed])
+
+
+def test_the_edit_of_an_annotated_mail_arrives_unread_beside_it(on_either):
+    show(on_either, POSTS[:1])
+    annotate(on_either, original := on_either.mail()[0])
+    on_either.account.delete(original)
+    show(on_either, [post(0, plus="Corrected.")])
+    assert {"Corrected." in mail.plain: mail.flags for mail in on_either.mail()} == {False: {SEEN}, True: set()}

@@ -3,7 +3,7 @@ import pytest
 from rss2imap.model import FeedState, Item
 from rss2imap.store import records
 
-NOT_IN_THE_JSON = {Item: {"body", "full_text", "first_seen", "hashed_as"}, FeedState: {"key", "id"}}
+NOT_IN_THE_JSON = {Item: {"body", "full_text", "first_seen"}, FeedState: {"key", "id"}}
 
 
 @pytest.mark.parametrize("record", records.STORED_KEYS, ids=lambda record: record.__name__)
