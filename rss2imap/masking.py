@@ -28,12 +28,13 @@ _SECRET_NAME = re.compile(
 )
 _SECRET_FOLDER = re.compile(r"private|secret|auth|(?:api|access)?[_-]?(?:token|key)s?", re.I)
 _SEARCH_NAME = re.compile(r"q|query|search\w*|tags?|cat(?:egory)?|user(?:name)?|author|r", re.I)
+_FORMAT = re.compile(r"(?:[a-z]+[-_])?(?:rss[\d.]*|atom|rdf|json|xml|podcast|posts|news|all|true|\d{1,4})", re.I)
 _EXTENSION = re.compile(r"\.(?:xml|rss2?|atom|rdf|json|php|aspx?|[sx]?html?|cgi|ics)$", re.I)
 # Each of these ends where an id ends that anybody can look up.
 _PUBLIC_ID = re.compile(
     r"(?:channel(?:_id=|/)UC[\w-]{22}|playlist(?:_id=|/)(?:PL|UU|OL|FL)[\w-]{10,40}|/did:plc:\w{24}|"
     r"soundcloud:(?:users|playlists):\d+|://(?:"
-    r"(?:\w+\.)?youtube\.com/[^#]*[?&](?:v|list|user)=[\w-]+|youtu\.be/[\w-]+|feeds2?\.feedburner\.com/[\w/-]+|"
+    r"(?:\w+\.)?youtube\.com/[^#]*[?&](?:v|list|user)=[\w-]+|youtu\.be/[\w-]+|feeds2?\.feedburner\.com/[\w-]+(?:/\w{4})?|"
     r"(?:www\.)?blogger\.com/feeds/\d+|[\w-]+\.blogspot\.com/feeds/\d+|(?:\w+\.)?flickr\.com/[^#]*id=\d+@N\d+|"
     r"(?:\w+\.)?reddit\.com/(?:r|u|user)/[\w+-]+(?:/comments/\w+)?|(?:github\.com|codeberg\.org)/[\w.-]+(?:/[\w.-]+)?|"
     r"anchor\.fm/s/\w+|podcasts\.files\.bbci\.co\.uk/\w+))$",
@@ -134,6 +135,8 @@ def _is_secret_value(name: str, value: str) -> bool:
         return False
     if _SECRET_NAME.search(name):
         return True
+    if name.lower() == "feed":  # WordPress names a format here, and Reddit an account's token.
+        return not _FORMAT.fullmatch(value)
     # A value may hold further parameters, or a whole address.
     inner_names = re.findall(r"[?&;]([\w-]+)=", value)
     if _USERINFO.search(value) or any(map(_SECRET_NAME.search, inner_names)):

@@ -15,7 +15,7 @@ _ONE_SENTENCE = 12  # words
 _WORDS_OF_A_SLUG = 3
 _STEM = 4  # letters
 _FIRST_IDEOGRAPH = "\u2e80"
-_REMOVAL = re.compile(r"[\[(](?:removed|deleted)\b|\b(?:was|has been) (?:removed|deleted)\b", re.I)
+_REMOVAL = re.compile(r"[\[(] ?(?:removed|deleted)\b|\b(?:was|has been) (?:removed|deleted)\b", re.I)
 
 
 class Content(NamedTuple):
@@ -100,6 +100,9 @@ def _is_reworded_teaser(old: Words, new: Words, link: str) -> bool:
         return False
     title, text, known = _stems(old.title), _stems(old.text), _stems(new.all())
     named = _subject_in(link)
+    # A text that has nothing to do with the story is a notice of its removal, or a paywall.
+    if old.title == new.title and text and not _stems(new.text) & (named | title | text):
+        return False
     if len(named & (title | text)) + len(named & known) >= 3 and named & known and named & (title | text):
         return True
     if text and 2 * len(text & known) >= len(text) > _PLACEHOLDER:
@@ -108,7 +111,9 @@ def _is_reworded_teaser(old: Words, new: Words, link: str) -> bool:
         # Every part of a series has its title, so only the text can tell.
         return 4 * len(text & known) >= len(text) > 0
     has_its_subject = 3 * len(title & known) >= len(title) and len(title & known) >= 2
-    return has_its_subject and (len(old.text) <= _ONE_SENTENCE or bool(text & known))
+    # Titles that differ in one word over texts with nothing in common are a form that is filled in anew.
+    is_a_form = bool(text) and count_lost(old.title, new.title) <= 1
+    return has_its_subject and (bool(text & known) or (len(old.text) <= _ONE_SENTENCE and not is_a_form))
 
 
 def _subject_in(link: str) -> set[str]:

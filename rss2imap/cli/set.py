@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from rss2imap.articles import rules
 from rss2imap.cli.terminal import complain, say
-from rss2imap.cli.warnings import warn_of_feeds
+from rss2imap.cli.warnings import warn_of_feeds, warn_of_login_hosts
 from rss2imap.config import edit, fields, save
 from rss2imap.config.load import parse, read_text
 from rss2imap.config.schema import FEED_KEYS
@@ -45,6 +45,7 @@ def set_options(arguments: Namespace) -> int:
         save.change(file, replace)
 
     warn_of_feeds([new], after, titles)
+    warn_of_login_hosts(before, after)
     was, now = (feed.origin(titles.get(old.key, "")) for feed in (old, new))
     for rule in after.rules:
         if rules.may_apply(rule.match, was) and not rules.may_apply(rule.match, now):

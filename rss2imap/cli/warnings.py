@@ -25,6 +25,10 @@ def warn_of_added_feeds(before: Config) -> None:
     """Reads the file again, for the lines that the new feeds are on."""
     after, known = load(before.file, strict=False), {feed.key for feed in before.feeds}
     warn_of_feeds([feed for feed in after.feeds if feed.key not in known], after, {})
+    warn_of_login_hosts(before, after)
+
+
+def warn_of_login_hosts(before: Config, after: Config) -> None:
     if after.login_hosts != before.login_hosts:
         hosts = ", ".join(after.login_hosts or ()) or "no host"
         complain(f'the login in "defaults" is now sent to {hosts}; to send it to another, add that to "login_hosts"')

@@ -84,6 +84,8 @@ def without_feed(text: str, key: str, file: str) -> str:
 def with_options(text: str, key: str, changes: Mapping[str, object], file: str) -> str:
     """Set options of the feed that has this key. A value of None takes the option out."""
     before = _settings(text, file)
+    if changes.get("url") and logins.has_login(before.defaults.http) and before.login_hosts is None:
+        text, before = _with_login_hosts(text, before, [changes], file)
     position = [feed.key for feed in before.feeds].index(key)
     bom, body = _split_bom(text)
     body = _as_mapping(body, position)

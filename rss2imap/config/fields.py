@@ -161,7 +161,7 @@ def duration(least: float = 0.001, is_age: bool = False, words: Mapping[str, flo
 def _ambiguity(text: str, is_age: bool) -> str:
     """Return why a person could mean something else by this duration and what to write, or "" if it is plain."""
     if months := re.search(_MONTHS.format("(?i:mo|mos|mon|mths?|months?)"), text):
-        return f"months differ in length; write {float(months[1]) * 30:g}d"
+        return f"months differ in length; write {float(months[1]) * 30:g}d for {months[0].strip()}"
     follows_hours = re.search(r"\d *h", text, re.I)
     if not follows_hours and (months := re.search(_MONTHS.format("[mM]" if is_age else "M"), text)):
         amount = float(months[1])

@@ -14,7 +14,7 @@ from rss2imap.model import DELETED, SEEN, FoundMail
 # Servers and the junk filters of clients set these without being asked.
 _AUTOMATIC_KEYWORDS = frozenset(
     {
-        *("junk", "nonjunk", "notjunk", "junkrecorded", "phishing", "old"),
+        *("junk", "nonjunk", "notjunk", "junkrecorded", "phishing"),
         *("hasattachment", "hasnoattachment", "canunsubscribe", "ismailinglist", "isnotification", "x-me-annot-2"),
     }
 )

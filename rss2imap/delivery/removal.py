@@ -34,17 +34,19 @@ class Remover:
 
     def evidence(self, folder: str, mail: FoundMail) -> Evidence:
         """Returns what is known of the mail without fetching it."""
-        index, numbers_mail = self._store.mailbox, self._idle_mailbox().numbers_mail
-        # The index still has the UID that a mail was at before the reader moved it away or rewrote it.
-        others = index.places(folder, [mail.message_id]).keys() - {mail.uid}
-        if numbers_mail:
-            came_again = any(uid_order(uid) < uid_order(mail.uid) for uid in others)
-        else:  # mbsync adds to the name of a file that it leaves where it is.
-            came_again = any(not mail.uid.startswith(uid) for uid in others)
+        index = self._store.mailbox
         return Evidence(
-            is_as_stored=numbers_mail and index.was_stored_here(folder, mail.uid),
-            was_handled=came_again or index.was_moved_by_hand(mail.key or mail.message_id),
+            is_as_stored=self._idle_mailbox().numbers_mail and index.was_stored_here(folder, mail.uid),
+            was_handled=self.came_again(folder, mail) or index.was_moved_by_hand(mail.key or mail.message_id),
         )
+
+    def came_again(self, folder: str, mail: FoundMail) -> bool:
+        """The index still has the UID that a mail was at before the reader moved it away or rewrote it."""
+        others = self._store.mailbox.places(folder, [mail.message_id]).keys() - {mail.uid}
+        if self._idle_mailbox().numbers_mail:
+            return any(uid_order(uid) < uid_order(mail.uid) for uid in others)
+        # mbsync adds to the name of a file that it leaves where it is.
+        return any(not mail.uid.startswith(uid) for uid in others)
 
     def _is_allowed(self, folder: str, removal: Removal) -> bool:
         mail, reason = removal

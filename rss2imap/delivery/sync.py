@@ -87,6 +87,12 @@ class SyncedMailbox:
                     index.set_position(folder, listing.position)
         self._in_step.add(folder)
 
+    def read_afresh(self, folder: str, remove_copies: bool = True) -> None:
+        with self._store.transaction():
+            self._store.mailbox.forget_folder(folder)
+        self._in_step.discard(folder)
+        self.sync(folder, remove_copies)
+
     def record_appended(self, folder: str, mails: Sequence[tuple[str, Appended]]) -> None:
         """Each mail is a Message-ID and its place. Call this inside a transaction."""
         index = self._store.mailbox
@@ -123,10 +129,7 @@ class SyncedMailbox:
         found, is_consistent = self._look_up(folder, message_ids)
         if not is_consistent:
             # The server has given our UIDs to other mail without saying so.
-            with self._store.transaction():
-                self._store.mailbox.forget_folder(folder)
-            self._in_step.discard(folder)
-            self.sync(folder)
+            self.read_afresh(folder)
             found, _ = self._look_up(folder, message_ids)
         return found
 
@@ -156,7 +159,10 @@ class SyncedMailbox:
         copies = self._remove_copies(folder, ours) if tidy else set()
         ours = [mail for mail in ours if mail.uid not in copies]
         others = [uid for uid, mail in mails.items() if not isinstance(mail, FoundMail)] if remember_others else []
+        returned = [mail for mail in ours if self.remover.came_again(folder, mail)]
         with self._store.transaction():
+            for mail in returned:
+                self._store.mailbox.mark_moved_by_hand(mail.key or mail.message_id)
             self._store.mailbox.add(folder, [(mail.uid, mail.message_id) for mail in ours])
             self._store.mailbox.add(folder, [(uid, "") for uid in others])
             self._log.counts["delivered"] += settle_arrived(self._store, folder, ours)

@@ -6,9 +6,10 @@ import re
 HEADER = "X-Article-Checksum"
 
 # Two gateways write the first of these differently, and servers and synchronisers add the others.
+# The headers for tags count only if they hold one.
 _INCIDENTAL = re.compile(
     rb"(?:x-article-(?:checksum|sent|story)|references|in-reply-to|received|return-path|content-length|lines|status|"
-    rb"x-(?:status|keywords|uid|imapbase|tuid|offlineimap|mozilla-[\w-]+))\s*:",
+    rb"x-(?:status|uid|imapbase|tuid|offlineimap|mozilla-status2?))\s*:|x-(?:keywords|mozilla-keys)\s*:\s*$",
     re.I,
 )
 _STATED = re.compile(rf"{HEADER}\s*:\s*(\w+)".encode(), re.I)

@@ -30,6 +30,7 @@ class MailFile(NamedTuple):
 class MailContent(NamedTuple):
     shown: Content
     files: list[MailFile]
+    pictures: set[str]  # their addresses
 
 
 def keeps_most(old_mail: bytes, new_mail: bytes, accepts_rewording: bool) -> bool:
@@ -39,6 +40,8 @@ def keeps_most(old_mail: bytes, new_mail: bytes, accepts_rewording: bool) -> boo
     carried = {file.content for file in new.files}
     pictures = [file.content in carried for file in old.files if file.content_id]
     attachments = [file.content in carried for file in old.files if not file.content_id]
+    if not (old.shown.text or accepts_rewording):  # The pictures are what the reader has marked.
+        pictures += [address in new.pictures for address in old.pictures if not address.startswith("cid:")]
     if any(kept and 2 * sum(kept) <= len(kept) for kept in (pictures, attachments)):
         return False
     return not loses_much(old.shown, new.shown, accepts_rewording)
@@ -53,11 +56,12 @@ def read_mail(raw: bytes) -> MailContent:
         if part.get_content_disposition() and part.get_content_maintype() not in ("text", "multipart")
     ]
     link = "".join(str(message.get("X-Article-Link", "")).split())
-    shown = _shown(parse(page.decode(errors="replace")), link)
+    root = parse(page.decode(errors="replace"))
+    pictures, shown = _values(root, "img", "src"), _shown(root, link)
     # The heading is left out of a mail whose text says the same.
     if not shown.title and (ours := read_back(raw, "", ())) and shown.text in ours.fingerprint.title:
         shown = shown._replace(title=shown.text)
-    return MailContent(shown, files)
+    return MailContent(shown, files, pictures)
 
 
 def _decoded(part: Message) -> bytes:

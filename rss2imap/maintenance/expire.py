@@ -18,7 +18,8 @@ from rss2imap.store.database import Store
 from rss2imap.store.expiry import Expired
 from rss2imap.text import DAY, span
 
-_LAST_LOOKED, _CLOCK_JUMPED = "expiry", "clock jumped"  # the names of stored checkpoints
+# These are the names of stored checkpoints.
+_LAST_LOOKED, _FIRST_RUN, _CLOCK_JUMPED = "expiry", "first run", "clock jumped"
 _LONGEST_BELIEVED_GAP = 90 * DAY
 
 
@@ -41,14 +42,18 @@ def expire_mail(config: Config, store: Store, log: RunLog, mail: MailDelivery, n
 
 def _latest_clock_jump(store: Store, now: float) -> float:
     """Returns when the clock last leapt ahead, or 0. A wrong clock cannot be told from months without a run."""
-    last_run = prune.last_time(store) or store.expiry.latest_delivery() or now
-    stored = store.checkpoint(_CLOCK_JUMPED) or 0
+    last_run, stored = prune.last_time(store), store.checkpoint(_CLOCK_JUMPED) or 0
     # A jump that lies in the future has been undone.
-    jumped = now if now - last_run > _LONGEST_BELIEVED_GAP else stored if stored <= now else 0
-    if jumped != stored:
-        with store.transaction():
+    jumped = now if now - (last_run or now) > _LONGEST_BELIEVED_GAP else stored if stored <= now else 0
+    with store.transaction():
+        if last_run is None:
+            store.set_checkpoint(_FIRST_RUN, now)
+        if jumped != stored:
             store.set_checkpoint(_CLOCK_JUMPED, jumped)
-    return jumped
+    # For a new database, only the mail that it has found shows when the run before its first one was.
+    first_run = store.checkpoint(_FIRST_RUN) or 0
+    run_before = store.expiry.latest_found_mail(sent_before=first_run) or first_run
+    return max(jumped, first_run) if first_run <= now and first_run - run_before > _LONGEST_BELIEVED_GAP else jumped
 
 
 def _is_wanted(config: Config) -> bool:

@@ -4,22 +4,26 @@ from rss2imap.articles.rules import possible_folders
 from rss2imap.config.settings import Config
 from rss2imap.delivery.survey import all_folders
 from rss2imap.delivery.sync import SyncedMailbox
+from rss2imap.model import ReadPosition
 from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
 
 def read_every_folder(synced: SyncedMailbox, config: Config, store: Store, log: RunLog, now: float) -> None:
-    folders = all_folders(synced, config, store)
+    folders, known_until = all_folders(synced, config, store), store.expiry.latest_delivery()
     for done, folder in enumerate(folders, 1):
-        with store.transaction():
-            store.mailbox.forget_folder(folder)
         try:
-            synced.sync(folder, remove_copies=False)
+            if store.mailbox.position(folder) != ReadPosition():
+                # Mail that the reader has moved back shows only beside the UID that it had.
+                synced.sync(folder, remove_copies=False)
+            synced.read_afresh(folder, remove_copies=False)
         except FolderError as error:
             log.failure(error)
         log.progress("Reading folders", done, len(folders))
-    _expect_expired_articles(folders, config, store, now)
+    # A database that knew of every delivery also knows which articles it has not sent.
+    if known_until is None or known_until < (store.expiry.latest_delivery() or 0):
+        _expect_expired_articles(folders, config, store, now)
 
 
 def _expect_expired_articles(folders: list[str], config: Config, store: Store, now: float) -> None:

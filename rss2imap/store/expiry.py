@@ -58,6 +58,10 @@ class Expiry:
         sent: float | None = self._sql("SELECT max(sent) FROM copies").get
         return sent
 
+    def latest_found_mail(self, sent_before: float) -> float | None:
+        sent: float | None = self._sql("SELECT max(sent) FROM copies WHERE adopted AND sent < ?", (sent_before,)).get
+        return sent
+
     def add_expired(self, article: int, folder: str, expired: Expired) -> None:
         query = "REPLACE INTO expired (article, folder, time, was_read) VALUES (?, ?, ?, ?)"
         self._sql(query, (article, folder, expired.time, expired.was_read))

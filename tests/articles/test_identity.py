@@ -210,7 +210,12 @@ AMONG_OTHERS = {
         {"title": "Flood warning for Kent", "body": prose(2, 20), "date": HOURS_LATER},
         OTHER_TEXT,
     ),
-    "a story's own page gets another teaser": (TEASER | STORY, TEASER | STORY | {"body": prose(2, 12)}, EDITED),
+    "a story's own page gets another teaser": (
+        TEASER | STORY,
+        TEASER | STORY | {"body": f"Lisbon {prose(2, 11)}"},
+        EDITED,
+    ),
+    "a story's own page gets an unrelated text": (TEASER | STORY, TEASER | STORY | {"body": prose(2, 12)}, OTHER_TEXT),
     "a post is removed before its mail has gone out": (TEASER | STORY, TEASER | STORY | {"body": "[gone]"}, OTHER_TEXT),
     "an undated teaser is reworded": (TEASER | UNDATED, REWORDED | UNDATED, EDITED),
     "a headline is reworded after days": (TEASER, TEASER | {"title": "Toll rises", "date": DAYS_LATER}, EDITED),

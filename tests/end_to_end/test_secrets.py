@@ -99,3 +99,22 @@ def test_mail_in_a_folder_that_a_category_chose_is_not_sent_again(gateway, dedup
     gateway.poll()
     assert subjects(gateway.mail("Feeds/Status")) == titles([post(1)])
     assert subjects(gateway.mail("Feeds/Status (feed)")) == titles([post(2)])
+
+
+def test_a_feed_that_is_set_to_another_host_does_not_take_the_default_login_along(gateway, web):
+    gateway.configure(old := web.serve("/old", rss([post(1)])), defaults={"user": "me", "password": TOKEN})
+    assert "login_hosts" in gateway("set", old, f"url={web.serve('/new', rss([post(1)]), host=2)}").err
+    gateway.poll()
+    assert ["Authorization" in request.headers for request in web.requests] == [False]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_masked"),
+    [
+        ("https://a.example/?feed=hunter", True),
+        ("https://a.example/?feed=comments-rss2", False),
+        ("https://feeds.feedburner.com/x/9f86d081884c7d659a2feaa0", True),
+    ],
+)
+def test_what_is_masked_beside_known_forms(address, is_masked):
+    assert (public(address) != address) is is_masked

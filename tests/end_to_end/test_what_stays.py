@@ -275,3 +275,67 @@ def test_the_edit_of_an_annotated_mail_arrives_unread_beside_it(on_either):
     on_either.account.delete(original)
     show(on_either, [post(0, plus="Corrected.")])
     assert {"Corrected." in mail.plain: mail.flags for mail in on_either.mail()} == {False: {SEEN}, True: set()}
+
+
+@pytest.mark.parametrize("rebuilds", [True, False])
+def test_a_new_database_does_not_believe_a_clock_that_is_years_ahead(gateway, rebuilds):
+    show(gateway, POSTS[:2], feed={"expire_unread": "30d"})
+    gateway.lose_database()
+    if rebuilds:
+        gateway("rebuild")
+    for days in (1800, 1802):
+        show(gateway, [post(9, date=None)], days, feed={"expire_unread": "30d"})
+    assert len(gateway.mail()) == 3
+
+
+def test_rebuild_of_a_whole_database_skips_no_old_article(gateway):
+    show(gateway, POSTS[:1], feed={"expire_unread": "7d"})
+    gateway("rebuild")
+    show(gateway, [post(9, date=POSTS[0]["date"] - 10 * 86400)], feed={"expire_unread": "7d"})
+    assert len(gateway.mail()) == 2
+
+
+@pytest.mark.parametrize("then", ["rebuild", "edit"])
+def test_that_a_mail_was_moved_by_hand_is_remembered(on_imap, then):
+    show(on_imap, POSTS[:1], feed={"expire_unread": "1d"})
+    on_imap.account.delete(mail := on_imap.mail()[0])
+    on_imap.account.store("Feeds", mail.raw)
+    if then == "rebuild":
+        on_imap("rebuild")
+    else:
+        show(on_imap, [post(0, plus="Corrected.")], feed={"expire_unread": "1d"})
+    show(on_imap, [], days=3, feed={"expire_unread": "1d"})
+    assert subjects(on_imap.mail()) == [mail.subject]
+
+
+@pytest.mark.parametrize(("header", "left"), [(b"X-Keywords: todo", 1), (b"X-Keywords: ", 0), (b"X-TUID: 1a", 0)])
+def test_a_tag_in_a_header_keeps_a_mail(gateway, header, left):
+    show(gateway, POSTS[:1], feed={"expire_unread": "1d"})
+    (mail,) = gateway.mail()
+    mail.place.write_bytes(header + b"\n" + mail.raw)
+    show(gateway, POSTS[:1], days=2, feed={"expire_unread": "1d"})
+    assert len(gateway.mail()) == left
+
+
+@pytest.mark.parametrize("notice", ["Dieser Beitrag wurde von einem Moderator entfernt.", "Subscribe to see it all"])
+def test_a_short_post_outlasts_a_notice_under_its_title(gateway, notice):
+    keys = {"title": "Landlord kept my whole deposit", "link": "https://forum.example/landlord-kept-my-whole-deposit"}
+    text = "He claims carpet damage that was already there when we came, and I have photos. Small claims court?"
+    for body in (text, notice):
+        show(gateway, [post(0, body=body, **keys), POSTS[1]])
+    assert any("carpet damage" in mail.plain for mail in gateway.mail())
+
+
+def test_warnings_with_like_titles_all_stay(gateway):
+    texts = {"wind": "Gusts of 110 km/h along the coast tonight.", "ice": "Slippery roads from early morning."}
+    for hour, (kind, text) in enumerate(texts.items()):
+        date = POSTS[0]["date"] + 3600 * hour
+        show(gateway, [post(0, title=f"Severe weather warning: {kind}", body=text, date=date), POSTS[1]])
+    assert len(gateway.mail()) == 3
+
+
+def test_a_flagged_picture_is_not_replaced_by_another(gateway):
+    show(gateway, [post(0, body='<img src="/cat.jpg">')])
+    gateway.account.flag(gateway.mail()[0], "\\Flagged")
+    show(gateway, [post(0, body='<img src="/removed.png">')])
+    assert sorted("cat.jpg" in mail.html for mail in gateway.mail()) == [False, True]
