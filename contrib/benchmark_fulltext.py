@@ -22,7 +22,7 @@ COUNTED = {"links": "a[href]", "code blocks": "pre", "inline code": "code:not(pr
 
 
 def with_rss2imap(page: bytes) -> str:
-    from rss2imap.articles.fulltext import body_from
+    from rss2imap.fulltext.page import body_from
     from rss2imap.markup.encoding import decode
     from rss2imap.model import Item, MailOptions
 

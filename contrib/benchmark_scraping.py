@@ -14,7 +14,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from rss2imap.config.settings import Scrape
 from rss2imap.errors import Error
-from rss2imap.feeds.scrape.page import scrape
+from rss2imap.scrape.page import scrape
 from rss2imap.text import words_of
 
 

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from statistics import median
 
 from rss2imap.config.settings import Polling
-from rss2imap.feeds import health, schedule
 from rss2imap.model import FeedState, Poll
+from rss2imap.polling import health, schedule
 from rss2imap.text import DAY, HOUR, MINUTE
 
 START, END, CRON = 400 * DAY, 430 * DAY, 5 * MINUTE

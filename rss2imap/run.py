@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rss2imap.config.settings import Config, Feed
 from rss2imap.control.schedule import LAST_CHECK, next_check
-from rss2imap.delivery.mailbox import MailDelivery
-from rss2imap.feeds import due
-from rss2imap.feeds.outage import Feeds
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.maintenance import prune
 from rss2imap.maintenance.routing import follow_rule_changes
 from rss2imap.model import MAIL, Document, FeedState, Poll
+from rss2imap.polling import due
+from rss2imap.polling.outage import Feeds
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
 if TYPE_CHECKING:
-    from rss2imap.ingest.connection import Round
+    from rss2imap.polling.rounds import Round
     from rss2imap.stories.assigner import StoryAssigner
 
 
@@ -75,7 +75,7 @@ def _pass(config: Config, store: Store, log: RunLog, request: Request, mail: Mai
 
 
 def _reusing_connections() -> AbstractContextManager[None]:
-    from rss2imap.net.kept import reusing_connections
+    from rss2imap.net.session import reusing_connections
 
     return reusing_connections()
 
@@ -93,7 +93,7 @@ def _stages(feeds: Feeds, config: Config, store: Store, log: RunLog, request: Re
     # Ordinary mail goes first, so that it never waits for a language model to write a briefing.
     mail.deliver_all()
     if config.stories.alert or config.stories.digest or config.digest_options() or store.digests.count():
-        from rss2imap.stories.announce import queue_alerts_and_digests
+        from rss2imap.digests.announce import queue_alerts_and_digests
 
         queue_alerts_and_digests(config, store, log, mail)
         mail.deliver_all()
@@ -112,8 +112,8 @@ def _stages(feeds: Feeds, config: Config, store: Store, log: RunLog, request: Re
 
 
 def _poll(feeds: Feeds, config: Config, store: Store, log: RunLog, request: Request, mail: MailDelivery) -> None:
-    from rss2imap.feeds import added
-    from rss2imap.ingest.connection import ConnectionWatch
+    from rss2imap.polling import added
+    from rss2imap.polling.rounds import ConnectionWatch
 
     poller = _Poller(config, store, log, request, mail)
     watch = ConnectionWatch(config, store, log, poller.poll_round, poller.ingest)
@@ -135,10 +135,10 @@ class _Poller:
 
         A failure that may not be the feed's own is put aside until the other answers are in.
         """
-        from rss2imap.feeds import outage, sites, validators
-        from rss2imap.feeds.pool import fetch_all
-        from rss2imap.ingest.connection import Round
-        from rss2imap.ingest.visits import record_visits, refusals_to_record
+        from rss2imap.polling import outage, sites, validators
+        from rss2imap.polling.pool import fetch_all
+        from rss2imap.polling.rounds import Round
+        from rss2imap.polling.visits import record_visits, refusals_to_record
 
         known_sites, is_down = self._store.feeds.sites(), bool(self._store.feeds.outage())
         answered, silent, refused = set(), [], []
@@ -170,7 +170,7 @@ class _Poller:
         """A run in which every feed is unchanged does without the parsers."""
         if not poll.body:
             return poll, None
-        from rss2imap.feeds.parse.response import parse_response
+        from rss2imap.polling.reading import parse_response
 
         return parse_response(poll, feed, state, self._store, self._request.catch_up)
 
@@ -194,9 +194,6 @@ class _Poller:
 
     def _get_ready(self) -> None:
         """A feed's first poll brings mail, so the wait for it is used to log in and to load the later stages."""
-        import rss2imap.feeds.parse.response
-        import rss2imap.ingest.apply
-        import rss2imap.ingest.decide  # noqa: F401
 
         self._mail.get_ready()
 

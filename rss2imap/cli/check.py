@@ -9,14 +9,15 @@ from rss2imap.cli.terminal import complain, home_relative, say, say_table
 from rss2imap.cli.warnings import warn_of_settings
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config
+from rss2imap.delivery import lockout
 from rss2imap.errors import Error
 from rss2imap.mail.render import render_notification
+from rss2imap.mailboxes.connect import open_mailbox
+from rss2imap.mailboxes.folder_names import create_folder
+from rss2imap.mailboxes.protocol import Refusal
 from rss2imap.maintenance.probe import probe_mailbox
 from rss2imap.model import MAIL, Notification
-from rss2imap.outputs import lockout
-from rss2imap.outputs.connect import open_mailbox, open_output
-from rss2imap.outputs.folder_names import create_folder
-from rss2imap.outputs.mailbox import Refusal
+from rss2imap.outputs.connect import open_output
 from rss2imap.store.database import feed_titles, open_store
 from rss2imap.store.lock import DatabaseBusy
 from rss2imap.text import count, redact

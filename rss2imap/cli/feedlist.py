@@ -8,14 +8,14 @@ from argparse import Namespace
 from rss2imap.cli.terminal import ask, complain, is_interactive, say
 from rss2imap.cli.warnings import warn_of_added_feeds
 from rss2imap.config import edit, save
-from rss2imap.config.importers.opml import write_opml
 from rss2imap.config.load import load
+from rss2imap.discovery.discover import Found, discover, scrape_page
 from rss2imap.errors import Error, UsageError
-from rss2imap.feeds import added
-from rss2imap.feeds.discover import Found, discover, scrape_page
+from rss2imap.importers.opml import write_opml
 from rss2imap.maintenance.lifetimes import unrecorded_lifetimes
 from rss2imap.markup.scan import headline
 from rss2imap.masking import public, secrets_in, with_public_addresses, without_credentials, without_login
+from rss2imap.polling import added
 from rss2imap.store.database import feed_titles, open_store
 from rss2imap.text import count, iso_time, shorten, without_secrets
 

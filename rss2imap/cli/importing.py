@@ -10,15 +10,15 @@ from rss2imap.cli.init import default_database
 from rss2imap.cli.terminal import complain, home_relative, say
 from rss2imap.cli.warnings import warn_of_added_feeds
 from rss2imap.config import edit, save
-from rss2imap.config.importers import Imported
-from rss2imap.config.importers.accounts import chosen_account, notes_on_kept, notes_on_written
-from rss2imap.config.importers.feed2imap import read_feed2imap
-from rss2imap.config.importers.opml import read_opml
-from rss2imap.config.importers.rss2email import read_rss2email, read_seen
 from rss2imap.config.load import parse, read_text
 from rss2imap.config.settings import Config
 from rss2imap.config.starter import starter_rules
 from rss2imap.errors import ConfigError, UsageError
+from rss2imap.importers import Imported
+from rss2imap.importers.accounts import chosen_account, notes_on_kept, notes_on_written
+from rss2imap.importers.feed2imap import read_feed2imap
+from rss2imap.importers.opml import read_opml
+from rss2imap.importers.rss2email import read_rss2email, read_seen
 from rss2imap.markup.encoding import decode
 from rss2imap.masking import public, without_password
 from rss2imap.store.database import open_store

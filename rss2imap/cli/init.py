@@ -14,7 +14,7 @@ from rss2imap.config.edit import literal
 from rss2imap.config.load import config_path, parse
 from rss2imap.config.starter import PROVIDERS, Provider, provider_of, starter_rules
 from rss2imap.errors import Cause, ConfigError, Error, UsageError
-from rss2imap.outputs.connect import open_mailbox
+from rss2imap.mailboxes.connect import open_mailbox
 
 _MAILDIR = "~/Maildir"
 _CONTROL_QUESTION = "Make folders in which you can subscribe, unsubscribe and save pages from your mail app?"

@@ -9,10 +9,10 @@ from rss2imap.cli.reporter import Reporter, run_summary
 from rss2imap.cli.terminal import say
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config
-from rss2imap.delivery.mailbox import MailDelivery
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.errors import UsageError
-from rss2imap.feeds import due
 from rss2imap.model import MAIL
+from rss2imap.polling import due
 from rss2imap.run import Request, run
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store, open_store
@@ -53,7 +53,7 @@ def run_once(arguments: Namespace) -> int:
 
 def resend(arguments: Namespace) -> int:
     from rss2imap.maintenance import resend as resending
-    from rss2imap.net.kept import reusing_connections
+    from rss2imap.net.session import reusing_connections
 
     if bool(arguments.feeds) == arguments.all:
         raise UsageError("name the feeds to resend, or give --all")

@@ -6,10 +6,10 @@ from rss2imap.cli.passes import opened
 from rss2imap.cli.reporter import Reporter
 from rss2imap.cli.terminal import say
 from rss2imap.config.load import load
-from rss2imap.delivery.mailbox import MailDelivery
-from rss2imap.feeds import due
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.maintenance.refile import Refiler, WhyLeft
 from rss2imap.maintenance.routing import record_routing
+from rss2imap.polling import due
 from rss2imap.text import count
 
 _WHY_LEFT: dict[WhyLeft, str] = {

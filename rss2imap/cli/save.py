@@ -3,13 +3,13 @@
 import time
 from argparse import Namespace
 
-from rss2imap.articles.fulltext import readable_page
 from rss2imap.cli.passes import opened
 from rss2imap.cli.reporter import Reporter
 from rss2imap.config.load import load
 from rss2imap.control.saving import queue_saved_page
-from rss2imap.delivery.mailbox import MailDelivery
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.errors import Error, UsageError
+from rss2imap.fulltext.page import readable_page
 from rss2imap.masking import public
 from rss2imap.model import SAVED_BY_USER
 from rss2imap.urls import is_web

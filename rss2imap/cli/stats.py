@@ -13,10 +13,10 @@ from rss2imap.config.settings import Feed
 from rss2imap.delivery.outbox import paused_until
 from rss2imap.delivery.sync import SyncedMailbox
 from rss2imap.errors import Error
-from rss2imap.feeds.health import is_dormant
-from rss2imap.maintenance.reading import Reading, count_reading
+from rss2imap.mailboxes.connect import open_mailbox
+from rss2imap.maintenance.read_counts import Reading, count_reading
 from rss2imap.model import MAIL, FeedState
-from rss2imap.outputs.connect import open_mailbox
+from rss2imap.polling.health import is_dormant
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import open_store
 from rss2imap.text import iso_time, one_line, shorten, span

@@ -7,11 +7,11 @@ from typing import Any
 from rss2imap.cli.terminal import say, say_json, say_table
 from rss2imap.config.load import load
 from rss2imap.config.settings import Feed
-from rss2imap.feeds import outage
-from rss2imap.feeds.due import timetable
-from rss2imap.feeds.health import is_broken, is_dormant
 from rss2imap.masking import with_public_addresses
 from rss2imap.model import MAIL, FeedState
+from rss2imap.polling import outage
+from rss2imap.polling.due import timetable
+from rss2imap.polling.health import is_broken, is_dormant
 from rss2imap.store.database import open_store
 from rss2imap.store.lock import stuck_run
 from rss2imap.store.outbox import Backlog

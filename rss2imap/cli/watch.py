@@ -9,12 +9,12 @@ from rss2imap.cli.reporter import Reporter, run_summary
 from rss2imap.config.load import load, read_text
 from rss2imap.config.settings import Config
 from rss2imap.control.schedule import next_check
+from rss2imap.digests.announce import next_story_digest
 from rss2imap.errors import Error, UsageError
-from rss2imap.feeds.due import next_wake
+from rss2imap.polling.due import next_wake
 from rss2imap.run import Request, run
 from rss2imap.sleep import sleep
 from rss2imap.store.lock import DatabaseBusy, RunStuck
-from rss2imap.stories.announce import next_story_digest
 from rss2imap.text import MINUTE, count
 
 _LOOK_EVERY = 1.0  # seconds between looks at the configuration and the clock

@@ -1,1 +1,1 @@
-"""Reads rules.yaml into settings, edits it, and fills it from other programs' files."""
+"""Reads rules.yaml into settings, and edits it."""

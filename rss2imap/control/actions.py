@@ -8,14 +8,14 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from rss2imap.articles.fulltext import readable_page
 from rss2imap.articles.rules import possible_folders
 from rss2imap.config import edit, save
 from rss2imap.config.load import parse
 from rss2imap.config.settings import Config, Feed
 from rss2imap.control.request import Request
+from rss2imap.discovery.discover import Found, discover
 from rss2imap.errors import Error
-from rss2imap.feeds.discover import Found, discover
+from rss2imap.fulltext.page import readable_page
 from rss2imap.markup.scan import headline
 from rss2imap.masking import public
 from rss2imap.model import Item

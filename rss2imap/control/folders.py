@@ -12,9 +12,9 @@ from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery.sync import SyncedMailbox, kept
 from rss2imap.errors import Error
 from rss2imap.mail.headers import feed_headers
+from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.masking import public
 from rss2imap.model import DELETED, MAIL, OWN_FEEDS, SAVED_BY_MAIL, AnyMail, FoundMail, Item, Notification, ReadPosition
-from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.text import redact

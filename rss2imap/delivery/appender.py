@@ -15,8 +15,8 @@ from rss2imap.delivery.outbox import advance, advance_row, record_stored
 from rss2imap.delivery.plan import SendPlan
 from rss2imap.delivery.sync import SyncedMailbox
 from rss2imap.errors import Error
+from rss2imap.mailboxes.protocol import Appended, FolderError, Mailbox, MailboxBusy, Refusal
 from rss2imap.model import Email, OutboxRow, RoutedArticle
-from rss2imap.outputs.mailbox import Appended, FolderError, Mailbox, MailboxBusy, Refusal
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 

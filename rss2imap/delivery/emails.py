@@ -178,7 +178,7 @@ class EmailBuilder:
         return list(by_row.values())
 
     def _full_text(self, content: RoutedArticle) -> str:
-        from rss2imap.articles.fulltext import full_text
+        from rss2imap.fulltext.page import full_text
 
         def warn(text: str) -> None:
             self._log.warning(f"{content.article.item.link}: {text}")

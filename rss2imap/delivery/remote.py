@@ -9,7 +9,7 @@ from rss2imap.delivery.outbox import advance, pause_output, paused_until
 from rss2imap.errors import Error
 from rss2imap.model import OutboxRow
 from rss2imap.outputs.connect import open_output
-from rss2imap.outputs.remote import NotDelivered
+from rss2imap.outputs.protocol import NotDelivered
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.text import count

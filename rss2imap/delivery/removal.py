@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from rss2imap.delivery.permission import Doubled, Evidence, Expired, Reason, is_due, marks, may_remove, uid_order
+from rss2imap.mailboxes.protocol import Mailbox
 from rss2imap.model import DELETED, FoundMail
-from rss2imap.outputs.mailbox import Mailbox
 from rss2imap.store.database import Store
 
 _WHOLE_MAIL = 1 << 27  # bytes, which is more than any mail of ours has

@@ -17,8 +17,8 @@ from rss2imap.delivery.replace import remove_replaced
 from rss2imap.delivery.reroute import Router
 from rss2imap.delivery.survey import survey_target_folders
 from rss2imap.mail.headers import notification_id
+from rss2imap.mailboxes.protocol import FolderError, Mailbox
 from rss2imap.model import MAIL, Email, Notification, OutboxRow, Phase, RoutedArticle
-from rss2imap.outputs.mailbox import FolderError, Mailbox
 from rss2imap.runlog import RunLog
 from rss2imap.sleep import sleep
 from rss2imap.store.database import Store

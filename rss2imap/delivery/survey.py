@@ -11,7 +11,7 @@ from contextlib import suppress
 from rss2imap.config.settings import Config
 from rss2imap.config.syntax import PLACEHOLDER
 from rss2imap.delivery.sync import SyncedMailbox
-from rss2imap.outputs.mailbox import FolderError
+from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.store.database import Store
 from rss2imap.text import HOUR
 

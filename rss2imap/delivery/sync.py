@@ -13,9 +13,9 @@ from rss2imap.delivery.adopt import adopt
 from rss2imap.delivery.outbox import settle_arrived
 from rss2imap.delivery.permission import Doubled, Replaced, uid_order
 from rss2imap.delivery.removal import Removal, Remover
+from rss2imap.mailboxes.folder_names import create_folder, plainer_spellings
+from rss2imap.mailboxes.protocol import Appended, FolderError, Mailbox
 from rss2imap.model import DELETED, AnyMail, FoundMail, ReadPosition
-from rss2imap.outputs.folder_names import create_folder, plainer_spellings
-from rss2imap.outputs.mailbox import Appended, FolderError, Mailbox
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 

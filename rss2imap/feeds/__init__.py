@@ -1,1 +1,1 @@
-"""When to poll a feed, fetching it, and reading its items."""
+"""Parses the bytes of a feed into items. `document.parse` is the entry point, and each format has a file."""

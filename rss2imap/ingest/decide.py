@@ -11,7 +11,6 @@ from rss2imap.articles.edits import TIME_TO_LAST, Edit, edit_due
 from rss2imap.articles.fingerprint import hash_of
 from rss2imap.clock import next_beat, next_time
 from rss2imap.config.settings import Config, Feed
-from rss2imap.feeds import health, schedule, validators
 from rss2imap.feeds.dates import article_date
 from rss2imap.ingest.plan import (
     EditedArticle,
@@ -25,6 +24,7 @@ from rss2imap.ingest.plan import (
 )
 from rss2imap.ingest.recognise import History, IdentifiedItem, StoredArticle
 from rss2imap.model import MAIL, Article, Decision, Document, FeedState, MailOptions, Origin, Poll, Route
+from rss2imap.polling import health, schedule, validators
 from rss2imap.stories.notifications import story_article_of
 
 _MAX_TITLE = 200

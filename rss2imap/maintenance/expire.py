@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from rss2imap.config.settings import Config
-from rss2imap.delivery.mailbox import MailDelivery
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.delivery.removal import Removal
 from rss2imap.delivery.sync import SyncedMailbox
 from rss2imap.mail.headers import revisions_up_to
+from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.maintenance import prune
 from rss2imap.maintenance.lifetimes import Lifetimes, OldMail, unrecorded_lifetimes
 from rss2imap.model import SEEN, SentNotification
-from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.store.expiry import Expired

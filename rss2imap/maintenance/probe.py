@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rss2imap.errors import Error
 from rss2imap.mail.render import render_notification
+from rss2imap.mailboxes.folder_names import create_folder
+from rss2imap.mailboxes.protocol import Appended, FolderError, Mailbox, Refusal
 from rss2imap.model import DELETED, FLAGGED, SEEN, Email, FoundMail, Notification, ReadPosition
-from rss2imap.outputs.folder_names import create_folder
-from rss2imap.outputs.mailbox import Appended, FolderError, Mailbox, Refusal
 
 _KEYWORD = "rss2imap"
 

@@ -4,8 +4,8 @@ from rss2imap.articles.rules import possible_folders
 from rss2imap.config.settings import Config
 from rss2imap.delivery.survey import all_folders
 from rss2imap.delivery.sync import SyncedMailbox
+from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.model import ReadPosition
-from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 

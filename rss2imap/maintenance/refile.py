@@ -21,8 +21,8 @@ from rss2imap.delivery.permission import Refiled, Replaced
 from rss2imap.delivery.removal import Removal
 from rss2imap.delivery.sync import Found, SyncedMailbox, kept
 from rss2imap.mail.headers import feed_headers, message_id, revision_of
+from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.model import DELETED, Article, DeliveredMail, FeedState, FoundMail, Origin, Route
-from rss2imap.outputs.mailbox import FolderError
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 

@@ -13,13 +13,13 @@ from rss2imap.config import fields
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery.outbox import cancel_first_mail, delivered_before
 from rss2imap.delivery.sync import SyncedMailbox
+from rss2imap.digests.held import digest_mails, digest_of
 from rss2imap.errors import UsageError
 from rss2imap.mail.headers import notification_id
 from rss2imap.markup.scan import headline
 from rss2imap.model import MAIL, DeliveredMail, FeedState, Notification, Route
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
-from rss2imap.stories.held import digest_mails, digest_of
 
 
 class Queued(NamedTuple):

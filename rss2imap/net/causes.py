@@ -10,7 +10,7 @@ from http import HTTPStatus
 import urllib3
 
 from rss2imap.errors import Cause, Error
-from rss2imap.net.connection import PrivateAddress
+from rss2imap.net.guard import PrivateAddress
 from rss2imap.text import one_line
 
 _ADVICE = {

@@ -18,7 +18,7 @@ from rss2imap.config.settings import Http
 from rss2imap.errors import Error
 from rss2imap.masking import without_login
 from rss2imap.net.causes import explain
-from rss2imap.net.connection import DeadlineConnection, PrivateAddress
+from rss2imap.net.guard import DeadlineConnection, PrivateAddress
 from rss2imap.net.proxies import proxy_for
 from rss2imap.net.transport import Request, exchange
 from rss2imap.urls import is_web

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from rss2imap.errors import Cause, Error
-from rss2imap.net.connection import DeadlineConnection
+from rss2imap.net.guard import DeadlineConnection
 from rss2imap.urls import SOCKS_SCHEMES
 
 _DEFAULT_PORT = 1080

@@ -14,8 +14,9 @@ from urllib3 import HTTPResponse
 from urllib3.connection import HTTPConnection, HTTPSConnection, ProxyConfig, port_by_scheme
 from urllib3.exceptions import ProxyError
 
-from rss2imap.net import kept, proxies
-from rss2imap.net.connection import Connect, DeadlineConnection
+from rss2imap.net import proxies
+from rss2imap.net import session as kept
+from rss2imap.net.guard import Connect, DeadlineConnection
 from rss2imap.net.socks_proxy import SocksProxy
 
 # These are the ways in which a kept connection fails if the server has just closed it.

@@ -1,1 +1,1 @@
-"""The places that things are delivered to. mailbox.py and remote.py say what each must be able to do."""
+"""Telegram, webhooks and PostgreSQL. protocol.py says what each must be able to do."""

@@ -8,7 +8,7 @@ from rss2imap.config.settings import Postgres
 from rss2imap.errors import Error
 from rss2imap.markup.scan import headline
 from rss2imap.model import Article, Notification, Origin, RoutedArticle
-from rss2imap.outputs.remote import NotDelivered
+from rss2imap.outputs.protocol import NotDelivered
 from rss2imap.urls import without_trackers
 
 _CREATE = """

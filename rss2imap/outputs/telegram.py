@@ -9,7 +9,7 @@ from rss2imap.net import client
 from rss2imap.net.causes import status_cause
 from rss2imap.net.freshness import MAX_RETRY_AFTER
 from rss2imap.outputs.chat import TELEGRAM, chat_text
-from rss2imap.outputs.remote import NotDelivered
+from rss2imap.outputs.protocol import NotDelivered
 from rss2imap.stories.notifications import as_notification
 from rss2imap.text import shorten
 

@@ -13,7 +13,7 @@ from rss2imap.net import client
 from rss2imap.net.causes import status_cause
 from rss2imap.net.freshness import retry_after
 from rss2imap.outputs.chat import DISCORD, NTFY, SLACK, chat_text
-from rss2imap.outputs.remote import NotDelivered
+from rss2imap.outputs.protocol import NotDelivered
 from rss2imap.stories.notifications import as_notification
 from rss2imap.text import iso_time, shorten
 

@@ -16,7 +16,7 @@ from rss2imap.store.expiry import Expiry
 from rss2imap.store.feeds import Feeds
 from rss2imap.store.identities import Identities
 from rss2imap.store.lock import locked
-from rss2imap.store.mailbox import MailboxIndex
+from rss2imap.store.mailbox_index import MailboxIndex
 from rss2imap.store.outbox import Outbox
 from rss2imap.store.requests import Requests
 from rss2imap.store.schema import APPLICATION_ID, MIGRATIONS

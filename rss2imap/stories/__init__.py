@@ -1,1 +1,1 @@
-"""Grouping articles into stories, ranking the stories, and announcing them in alerts and digests."""
+"""Groups articles into stories, scores them, and says which deserve an alert."""

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
-from rss2imap.stories.dates import DATE_WORDS, without_dates, without_unspaced_dates
 from rss2imap.stories.stopwords import STOCK_WORDS, STOP_WORDS
+from rss2imap.stories.undated import DATE_WORDS, without_dates, without_unspaced_dates
 
 OPENING_WORDS = 30
 # Terms below this are weak: numbers and stock words. They may support a match, but never make one.

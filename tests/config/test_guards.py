@@ -3,11 +3,11 @@
 import pytest
 
 from rss2imap.config import edit
-from rss2imap.config.importers.feed2imap import read_feed2imap
-from rss2imap.config.importers.opml import read_opml
-from rss2imap.config.importers.rss2email import read_rss2email
 from rss2imap.config.load import parse
 from rss2imap.errors import UsageError
+from rss2imap.importers.feed2imap import read_feed2imap
+from rss2imap.importers.opml import read_opml
+from rss2imap.importers.rss2email import read_rss2email
 from rss2imap.text import DAY, HOUR
 
 LOGIN = "defaults:\n  user: me  # mine\n  password: word\n  headers: {X-Key: k, Accept-Language: de}\n"

@@ -227,7 +227,7 @@ def test_a_briefing_in_parts_is_read(gateway, web):
 @contextmanager
 def waiting(gateway, digest):
     """What is polled in this block waits for its digest, or else for the mailbox. It is delivered after the block."""
-    with patch("rss2imap.outputs.lockout.open_mailbox", side_effect=Error("the server is down")):
+    with patch("rss2imap.delivery.lockout.open_mailbox", side_effect=Error("the server is down")):
         yield lambda: gateway.poll(status=0 if digest else 1)
     gateway.hours += 48
     gateway.poll()

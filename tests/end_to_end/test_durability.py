@@ -7,9 +7,9 @@ from typing import NamedTuple
 import apsw
 import pytest
 
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
+from rss2imap.mailboxes.maildir import Maildir
 from rss2imap.model import MAIL, Phase
-from rss2imap.outputs.imap.mailbox import ImapMailbox
-from rss2imap.outputs.maildir import Maildir
 from rss2imap.store.database import open_store
 from tests.support.posts import post, prose, rss, subjects, titles
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from rss2imap.delivery import lockout
 from rss2imap.errors import Error
-from rss2imap.outputs import lockout
-from rss2imap.outputs.mailbox import MailboxBusy
+from rss2imap.mailboxes.protocol import MailboxBusy
 from tests.support.posts import post, rss
 
 

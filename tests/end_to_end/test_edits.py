@@ -5,7 +5,7 @@ import pytest
 
 from rss2imap.errors import Error
 from rss2imap.mail.readback import read_mail
-from rss2imap.outputs.maildir import Maildir
+from rss2imap.mailboxes.maildir import Maildir
 from tests.support.posts import post, prose, rss, subjects, titles
 
 

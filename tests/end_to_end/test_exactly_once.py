@@ -14,10 +14,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
+from rss2imap.mailboxes import maildir
+from rss2imap.mailboxes.imap.connection import Client
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
 from rss2imap.model import DELETED, FLAGGED, MAIL, SEEN, Phase
-from rss2imap.outputs import maildir
-from rss2imap.outputs.imap.connection import Client
-from rss2imap.outputs.imap.mailbox import ImapMailbox
 from rss2imap.store.database import Store, open_store
 from tests.support.dovecot import Account
 from tests.support.gateway import Gateway

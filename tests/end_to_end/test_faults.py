@@ -8,7 +8,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from rss2imap.outputs.imap.mailbox import ImapMailbox
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
 from tests.support.gateway import eventually
 from tests.support.posts import post, prose, rss, subjects, titles
 from tests.support.relay import once, relay

@@ -7,8 +7,8 @@ from unittest.mock import patch
 import pytest
 
 from rss2imap.errors import Error
-from rss2imap.outputs.imap.mailbox import ImapMailbox
-from rss2imap.outputs.maildir import Maildir
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
+from rss2imap.mailboxes.maildir import Maildir
 from tests.support.gateway import Gateway, back_up
 from tests.support.imap_relay import hanging_up, imitating, without
 from tests.support.maildir import MaildirAccount

@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 import pytest
 
-from rss2imap.outputs.imap.mailbox import ImapMailbox
-from rss2imap.outputs.maildir import Maildir
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
+from rss2imap.mailboxes.maildir import Maildir
 from tests.support.gateway import Gateway
 from tests.support.posts import post, rss
 

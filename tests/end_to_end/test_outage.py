@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rss2imap.net import connection
+from rss2imap.net import guard as connection
 from tests.support.posts import post, rss
 
 

@@ -11,8 +11,8 @@ from unittest.mock import patch
 import pytest
 
 from rss2imap.cli import watch
-from rss2imap.feeds import pool
-from rss2imap.feeds.parse import document, xmlfeed
+from rss2imap.feeds import document, xmlfeed
+from rss2imap.polling import pool
 from tests.support.gateway import eventually
 from tests.support.posts import post, rss, subjects, titles
 from tests.support.web import replying

@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from rss2imap.outputs.imap.mailbox import ImapMailbox
+from rss2imap.mailboxes.imap.mailbox import ImapMailbox
 from rss2imap.store.lock import locked
 from tests.support.imap_relay import hanging_up, imitating, refusing, without
 from tests.support.posts import post, rss, subjects, titles

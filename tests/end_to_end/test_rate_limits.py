@@ -9,7 +9,7 @@ from itertools import pairwise
 import apsw
 import pytest
 
-from rss2imap.feeds import sites
+from rss2imap.polling import sites
 from rss2imap.store.schema import APPLICATION_ID, MIGRATIONS
 from tests.support.posts import post, prose, rss
 from tests.support.web import replying

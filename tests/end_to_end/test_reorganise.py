@@ -8,9 +8,9 @@ from unittest.mock import patch
 import apsw
 import pytest
 
+from rss2imap.mailboxes.imap.connection import Client
+from rss2imap.mailboxes.maildir import Maildir
 from rss2imap.model import DELETED, FLAGGED, SEEN
-from rss2imap.outputs.imap.connection import Client
-from rss2imap.outputs.maildir import Maildir
 from tests.end_to_end import test_exactly_once
 from tests.support.imap_relay import hanging_up, imitating, without
 from tests.support.posts import NOW, post, rss
@@ -200,7 +200,7 @@ def test_the_sender_stays_through_two_new_addresses(gateway, by_hand):
 def test_a_new_address_keeps_the_title_and_waiting_mail(gateway):
     feed = start(gateway, 1)
     gateway.publish(rss([post(1)]))
-    with patch("rss2imap.delivery.mailbox.MailDelivery._has_mail", return_value=False):
+    with patch("rss2imap.delivery.mail.MailDelivery._has_mail", return_value=False):
         gateway.poll(status=None)
     gateway("set", feed, f"url={gateway.publish(rss([post(2)], 'Renamed'), 'new.xml')}", "category=New")
     gateway("run")

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 import yaml
 
-from rss2imap.feeds import services
+from rss2imap.discovery import services
 from tests.support.pages import LINKS, card, page, summary, title
 from tests.support.posts import post, rss, subjects
 from tests.support.web import replying

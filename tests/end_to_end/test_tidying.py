@@ -3,8 +3,8 @@
 import json
 from unittest.mock import patch
 
+from rss2imap.mailboxes.connect import open_mailbox
 from rss2imap.model import MAIL, OWN_FEEDS, Notification
-from rss2imap.outputs.connect import open_mailbox
 from rss2imap.store.database import open_store
 from tests.support.posts import post, rss, subjects, titles
 
@@ -17,7 +17,7 @@ def flag(gateway, number, *flags):
 
 def logins(gateway, hours):
     gateway.hours = hours
-    with patch("rss2imap.outputs.lockout.open_mailbox", wraps=open_mailbox) as opened:
+    with patch("rss2imap.delivery.lockout.open_mailbox", wraps=open_mailbox) as opened:
         gateway.poll()
     return opened.call_count
 

@@ -12,7 +12,7 @@ from rss2imap.articles.fingerprint import fingerprint
 from rss2imap.errors import Error
 from rss2imap.feeds.date_words import possible_languages
 from rss2imap.feeds.dates import timestamp
-from rss2imap.feeds.parse.document import parse
+from rss2imap.feeds.document import parse
 from rss2imap.model import Item, Media
 from tests.support.posts import post, rss
 

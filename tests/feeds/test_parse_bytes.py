@@ -9,8 +9,8 @@ import pytest
 
 from rss2imap.config.encodings import known_encoding
 from rss2imap.errors import Error
-from rss2imap.feeds.parse import unwrap
-from rss2imap.feeds.parse.document import parse
+from rss2imap.feeds import unwrap
+from rss2imap.feeds.document import parse
 from tests.support.posts import post, rss
 
 FEED = rss([{"title": "Café"}])

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from rss2imap.feeds.parse.document import parse
+from rss2imap.feeds.document import parse
 
 NAMESPACES = (
     'xmlns:m="http://search.yahoo.com/mrss/" xmlns:d="http://purl.org/dc/elements/1.1/" '

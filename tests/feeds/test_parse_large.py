@@ -10,7 +10,7 @@ from rss2imap.articles.edits import Edit, weigh_edit
 from rss2imap.articles.excerpt import MAX_ITEM_BYTES, is_excerpt
 from rss2imap.articles.fingerprint import fingerprint
 from rss2imap.articles.identity import identify
-from rss2imap.feeds.parse.document import parse
+from rss2imap.feeds.document import parse
 from rss2imap.markup.scan import visible_text
 from rss2imap.model import Article, Item, KnownVersion, Media
 

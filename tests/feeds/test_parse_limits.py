@@ -7,8 +7,8 @@ import pytest
 
 from rss2imap.articles.excerpt import is_excerpt
 from rss2imap.errors import Error
-from rss2imap.feeds.parse import limits
-from rss2imap.feeds.parse.document import parse
+from rss2imap.feeds import limits
+from rss2imap.feeds.document import parse
 from rss2imap.markup.sanitize import mended_tree, safe_html
 
 

@@ -9,7 +9,8 @@ import trustme
 
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
-from rss2imap.net import client, connection
+from rss2imap.net import client
+from rss2imap.net import guard as connection
 from tests.support.web import Web, replying
 
 

@@ -10,7 +10,8 @@ import trustme
 
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
-from rss2imap.net import client, kept
+from rss2imap.net import client
+from rss2imap.net import session as kept
 from tests.support.gateway import eventually
 from tests.support.socks import socks_proxy
 from tests.support.web import Web, replying

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from rss2imap.config.settings import Stories
 from rss2imap.model import StoryArticle
-from rss2imap.stories.dates import without_dates
 from rss2imap.stories.grouping import Window
 from rss2imap.stories.replay import replay
+from rss2imap.stories.undated import without_dates
 from rss2imap.text import HOUR
 from tests.support.posts import prose
 

@@ -1,0 +1,1 @@
+"""Collects articles and stories, and arranges them as digests and alerts."""

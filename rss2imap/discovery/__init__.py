@@ -1,0 +1,1 @@
+"""Finds the feed behind an address, or else the list of posts on its page."""

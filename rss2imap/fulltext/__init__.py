@@ -1,0 +1,1 @@
+"""Finds the article on a web page."""

@@ -1,0 +1,98 @@
+"""Fetches the whole article from its web page, for feeds that carry only a teaser."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from rss2imap.config.settings import Feed
+from rss2imap.errors import Error
+from rss2imap.fulltext.extract import NEEDS_EXTRA, article_in, drop_headline
+from rss2imap.fulltext.merge import adds_something, drop_unseen, merge
+from rss2imap.markup import select
+from rss2imap.markup.addresses import base_of, make_absolute
+from rss2imap.markup.dom import Node, attribute, body_of, outer_html, parse
+from rss2imap.markup.encoding import decode
+from rss2imap.masking import public, without_credentials
+from rss2imap.model import Item, MailOptions
+from rss2imap.net import client, pacing
+from rss2imap.net.causes import status_cause
+from rss2imap.text import one_line, shorten
+from rss2imap.urls import without_trackers
+
+_one_at_a_time = threading.Lock()  # A page's tree takes much memory, and parsing in parallel would be no faster.
+
+
+def full_text(item: Item, feed: Feed, options: MailOptions, warn: Callable[[str], None]) -> str:
+    """Return the mail's body: the page's article, and what only the feed had. Raise Error if the page adds nothing."""
+    page, address = _fetch(item.link, feed, options)
+    with _reading_a_page():
+        return body_from(page, address, item, options, warn)
+
+
+def readable_page(link: str, feed: Feed, warn: Callable[[str], None]) -> Item:
+    """Return the article on a page that no feed item stands for."""
+    page, address = _fetch(link, feed, feed.mail_options)
+    with _reading_a_page():
+        root = parse(page)
+        title, base = _title_of(root) or public(link), without_credentials(address)
+        item = Item(link=without_credentials(without_trackers(link)), title=title, base=base)
+        return item._replace(body=_body(root, address, item, feed.mail_options, warn))
+
+
+def body_from(page: str, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
+    """`address` is where the page was found after redirects. Every address in the result is absolute."""
+    return _body(parse(page), address, item, options, warn)
+
+
+def _fetch(link: str, feed: Feed, options: MailOptions) -> tuple[str, str]:
+    if not options.select and not find_spec("trafilatura"):
+        raise Error(NEEDS_EXTRA)
+    pacing.wait_for_turn(link, feed.http.site_delay)
+    response = client.get(link, feed.http, feed.url, client.MAX_PAGE_BYTES, client.ASKS_FOR_A_PAGE)
+    page = response.read()
+    if response.status != 200:
+        raise Error(status_cause(response.status))
+    if response.content_type.lower().startswith(("image/", "audio/", "video/", "application/pdf")):
+        raise Error("the link leads to a file, not a web page")
+    return decode(page, response.content_type, response.url), response.url
+
+
+@contextmanager
+def _reading_a_page() -> Iterator[None]:
+    with _one_at_a_time:
+        try:
+            yield
+        except Error:
+            raise
+        except Exception as error:  # An arbitrary page can fail in any way, and that must not end the run.
+            raise Error(f"the page could not be read ({type(error).__name__})") from None
+
+
+def _title_of(root: Node) -> str:
+    """The title for sharing comes first, because it has no site name attached."""
+    shared, title = root.css_first('meta[property="og:title"]'), root.css_first("title")
+    written = (attribute(shared, "content") if shared else "") or (title.text() if title else "")
+    return shorten(one_line(written), 300)
+
+
+def _body(root: Node, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
+    base = base_of(root, address)
+    root.strip_tags(["script", "style", "template"])
+    select.remove(root, options.remove)
+    selected = select.matching(root, options.select)
+    if options.select and not selected:
+        warn(f'"select" matches nothing ({", ".join(options.select)}); looking for the article without it')
+    article = _fragment("".join(map(outer_html, selected or article_in(root))), base)
+    drop_headline(article, item.title)
+    from_feed = _fragment(select.well_formed(select.without(item.body, options.remove)), item.base or item.link)
+    if not selected and not adds_something(article, from_feed):
+        raise Error("the page has no more text than the feed")
+    return select.ALREADY_REMOVED + merge(article, from_feed, (item.link, address))
+
+
+def _fragment(markup: str, base: str) -> Node:
+    body = body_of(parse(f"<body>{markup}"))
+    make_absolute(body, base)
+    drop_unseen(body)
+    return body

@@ -1,0 +1,136 @@
+"""Gets one feed's bytes from the web, a file or a command."""
+
+import hashlib
+import io
+import os
+import stat
+from typing import IO
+
+from rss2imap.config.settings import Config, Feed
+from rss2imap.errors import Cause, Error
+from rss2imap.feeds.limits import MAX_BYTES
+from rss2imap.masking import without_login
+from rss2imap.model import FeedState, Poll
+from rss2imap.net import client, freshness
+from rss2imap.net.causes import status_cause
+from rss2imap.polling import added, schedule, validators
+from rss2imap.polling.link_base import link_base
+
+# A hotel's login page breaks TLS for every site, so that can be our connection too.
+_SILENCE = (Cause.NO_ANSWER, Cause.CERTIFICATE, Cause.TLS)
+
+
+def fetch(feed: Feed, state: FeedState, config: Config, now: float) -> Poll:
+    try:
+        if feed.command:
+            from rss2imap.process import output_of  # Few runs need the library for processes.
+
+            poll = Poll(io.BytesIO(output_of(feed.command, config.directory, feed.http.timeout, _limit(feed))))
+        elif feed.path:
+            poll = Poll(_open(feed.path, _limit(feed)))
+        elif copy := added.copy_for(config.database, feed, state):
+            poll = _from_copy(copy, feed, state, now)
+        else:
+            poll = _download(feed, state, now)
+        poll = poll._replace(url=poll.url and link_base(poll.url, feed, config.secrets))
+    except Error as error:
+        return Poll(error=str(error), is_silent=bool(feed.url) and error.cause in _SILENCE)
+    except Exception as error:  # no server may end the run for the other feeds
+        return Poll(error=f"the answer cannot be read ({type(error).__name__})")
+    if not poll.body:
+        return poll
+    hasher = hashlib.sha256(poll.content_type.encode())  # The same bytes read differently under another label.
+    while block := poll.body.read(1 << 14):
+        hasher.update(block)
+    poll = poll._replace(body_hash=hasher.hexdigest())
+    assert poll.body
+    if poll.body_hash == state.body_hash:
+        poll.body.close()
+        return poll._replace(body=None)
+    poll.body.seek(0)
+    return poll
+
+
+def _limit(feed: Feed) -> int:
+    return client.MAX_PAGE_BYTES if feed.scrape else MAX_BYTES
+
+
+def _open(path: str, limit: int) -> IO[bytes]:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Error("not a regular file")
+        if status.st_size > limit:
+            raise Error(f"too large: the limit is {limit >> 20} MiB")
+        return open(path, "rb")
+    except FileNotFoundError:
+        raise Error("no such file; if a web address is meant, start it with https://") from None
+    except OSError as error:
+        raise Error(f"the file cannot be read: {error.strerror}") from None
+
+
+def _from_copy(copy: added.Copy, feed: Feed, state: FeedState, now: float) -> Poll:
+    """A copy that is too old to stand for a poll still spares the download, if the server says it is current."""
+    poll = _poll(copy.as_response(), feed, state, now)
+    if schedule.within(copy.fetched, feed.polling.min_interval, now):
+        return poll._replace(status=0)
+    as_if_polled = state._replace(etag=poll.etag, modified=poll.modified, succeeded=copy.fetched)
+    answer = _request(feed, as_if_polled, _conditions(as_if_polled), now)
+    if answer.status != 304:
+        return answer
+    return answer._replace(status=200, body=poll.body, content_type=poll.content_type)
+
+
+def _download(feed: Feed, state: FeedState, now: float) -> Poll:
+    is_check = validators.is_check_due(state, now)
+    return _request(feed, state, {} if is_check else _conditions(state), now)._replace(is_check=is_check)
+
+
+def _conditions(state: FeedState) -> dict[str, str]:
+    headers = {"If-None-Match": state.etag, "If-Modified-Since": state.modified}
+    return {name: value for name, value in headers.items() if value}
+
+
+def _request(feed: Feed, state: FeedState, conditions: dict[str, str], now: float) -> Poll:
+    headers = conditions | (client.ASKS_FOR_A_PAGE if feed.scrape else {})
+    if state.moved_to:
+        try:
+            poll = _poll(client.get(state.moved_to, feed.http, feed.url, _limit(feed), headers), feed, state, now)
+            if poll.status != 404:
+                return poll._replace(moved_to=poll.moved_to or state.moved_to)
+        except client.Unreachable:
+            pass  # The move may have been a mistake, so the configured address is tried too.
+    return _poll(client.get(feed.url, feed.http, feed.url, _limit(feed), headers), feed, state, now)
+
+
+def _poll(response: client.Response, feed: Feed, state: FeedState, now: float) -> Poll:
+    status, headers = response.status, response.headers
+    unchanged = status == 304 and state.succeeded is not None
+    if status // 100 != 2:
+        response.body.close()
+        if not unchanged:
+            return Poll(error=status_cause(status), status=status, retry_after=_wait_asked_for(response, now))
+
+    def validator(name: str, before: str) -> str:
+        return " ".join(headers.get(name, before if unchanged else "").split())[:1000]
+
+    return Poll(
+        body=None if unchanged else response.body,
+        url=response.url,
+        content_type=response.content_type,
+        etag=validator("ETag", state.etag),
+        modified=validator("Last-Modified", state.modified),
+        body_hash=state.body_hash,
+        moved_to=without_login(response.moved_to),
+        fresh_for=freshness.fresh_for(headers, now),
+        status=status,
+        limit_renewed_in=freshness.limit_renewed_in(headers, now),
+        is_private=response.is_private,
+    )
+
+
+def _wait_asked_for(response: client.Response, now: float) -> int:
+    if response.status not in (403, 429, 503):
+        return 0
+    wait = freshness.retry_after(response.headers, now)
+    return wait or freshness.limit_renewed_in(response.headers, now, was_refused=response.status == 429)

@@ -1,0 +1,1 @@
+"""Reads a web page as a feed."""

@@ -1,0 +1,211 @@
+"""Finds the lists on a page, and rates how much each looks like a list of posts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import mean
+from typing import NamedTuple
+
+from rss2imap.config.settings import Scrape
+from rss2imap.markup import select
+from rss2imap.markup.dom import Node, attribute
+from rss2imap.scrape.elements import HEADINGS, find, text_of
+from rss2imap.scrape.entry import Entry, read_entry
+from rss2imap.scrape.regions import Regions
+from rss2imap.scrape.repeated import Block, blocks_around, layout_of, repeated_blocks
+from rss2imap.scrape.sections import dated_sections
+from rss2imap.urls import absolute, host_of, link_key, site_of
+
+MAX_ENTRIES = 2000
+_H_ENTRY = Scrape(
+    ".h-entry",
+    title=".p-name:not(.h-card, .h-card *, .e-content)",
+    link=".u-url:not(.h-card, .h-card *, .h-cite *)",
+    body=".p-summary, .e-content",
+)
+_ARTICLE = Scrape("article:not(:has(article)), .hentry, [itemtype$=Posting], [itemtype$=Article]")
+_NOT_A_POST = re.compile(
+    r"(?<!/releases)/(?:tags?|categor(?:y|ies)|authors?|labels?)(?:/[^/]*)?/?$|/page[/-]?\d+/?$|"
+    r"[?&](?:paged|cat|tag|replytocom)=[^&]*$|[?&]page=\d+$|"
+    r"/(?:19|20)\d\d(?:/\d\d)?/?$|\.(?:jpe?g|png|gif|webp|svg)$",
+    re.I,
+)
+_LIKE_A_POST = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]|\d{4,}|\w[-_]\w+[-_]\w|/(?:posts?|blog|news|articles?)/.")
+ALIKE = 0.7  # Entries belong with a list if they reach this share of its quality.
+_LEAST_QUALITY = 2.0
+_PLAINLY_POSTS = 3.5
+_SAMPLE = 30  # entries
+
+
+class Page(NamedTuple):
+    root: Node
+    url: str
+    base: str  # what its relative addresses start from
+    regions: Regions
+    described: Sequence[Entry]  # the entries of its JSON-LD
+    own_keys: set[str]  # the link keys of its own addresses
+
+    def post_key(self, address: str) -> str:
+        """Returns the key of the post at this address, or "" if it cannot be that of a post."""
+        key = link_key(address).partition("#")[0]
+        is_front_page = "/" not in key and "?" not in key and site_of(address) == site_of(self.url)
+        return "" if key in self.own_keys or is_front_page or _NOT_A_POST.search(address) else key
+
+
+class Listing(NamedTuple):
+    entries: Sequence[Entry]
+    layout: str  # where its entries stand in the page
+    quality: float = 0  # how much they look like posts, from 0 to about 10
+    blocks: Sequence[Sequence[Node]] = ()  # the nodes of each entry
+    in_margin: bool = False
+
+    def is_plainly_posts(self) -> bool:
+        return self.quality >= _PLAINLY_POSTS
+
+    def score(self) -> float:
+        """A few entries that have everything beat many bare links."""
+        size: float = min(len(self.entries), _SAMPLE) ** 0.6
+        return max(self.quality, 0.1) ** 2 * size * (0.15 if self.in_margin else 1)
+
+
+def selected_lists(page: Page, selectors: Scrape) -> list[Listing]:
+    """Returns what the selector matches, as one list for each place in the page, the best first."""
+    elements = select.matching(page.root, [selectors.item])[:MAX_ENTRIES]
+    # A wide selector such as "li" may match a menu too.
+    elements = [each for each in elements if not page.regions.is_navigation(each)] or elements
+    by_layout: dict[str, list[tuple[Entry, Node]]] = defaultdict(list)
+    for element in elements:
+        if (entry := read_entry([element], page.base, selectors)).title or entry.summary:
+            by_layout[layout_of(element)].append((entry, element))
+    lists = []
+    for layout, read in by_layout.items():
+        entries = [entry for entry, _ in read]
+        lists.append(
+            Listing(entries, layout, _quality(entries, page.url), in_margin=page.regions.is_margin(read[0][1]))
+        )
+    return sorted(lists, key=Listing.score, reverse=True)
+
+
+def found_lists(page: Page, selectors: Scrape) -> list[Listing]:
+    """Returns the lists that could be posts, the best first."""
+
+    def post_key(link: Node) -> str:
+        return "" if page.regions.is_navigation(link) else page.post_key(absolute(attribute(link, "href"), page.base))
+
+    def repeated(blocks: Sequence[Block]) -> Listing:
+        blocks = blocks[:MAX_ENTRIES]
+        are_labels = _are_labels([block.anchor for block in blocks])
+        read = ((read_entry(parts, page.base, selectors, anchor, are_labels), parts) for anchor, parts in blocks)
+        return _rated(page, read, layout_of(blocks[0].anchor))
+
+    lists = [
+        _rated(page, _marked(page, _H_ENTRY, selectors), _H_ENTRY.item, bonus=3),
+        _rated(page, _marked(page, _ARTICLE, selectors), "article", bonus=0.5),
+        _rated(page, ((entry, []) for entry in page.described), "JSON-LD", bonus=1),
+        *map(repeated, repeated_blocks(page.root, post_key)),
+    ]
+    lists = [each for each in lists if each.quality >= (_PLAINLY_POSTS if each.in_margin else _LEAST_QUALITY)]
+    if all(each.in_margin or not each.is_plainly_posts() for each in lists):
+        lists += _last_resorts(page, selectors)
+    return sorted(lists, key=Listing.score, reverse=True)
+
+
+def _last_resorts(page: Page, selectors: Scrape) -> list[Listing]:
+    """A changelog has no links to its entries, and a list whose tags are never closed repeats no structure."""
+    if sections := dated_sections(page.root, page.url, page.base, MAX_ENTRIES):
+        entries, blocks = zip(*sections, strict=True)
+        return [Listing(entries, "sections", _quality(entries, page.url), blocks)]
+    headlines = headline_list(page, selectors)._replace(layout="headlines")
+    return [headlines] if len(headlines.entries) > 2 and all(entry.is_dated for entry in headlines.entries) else []
+
+
+def _are_labels(links: Sequence[Node]) -> bool:
+    """Whether the links all say the same, apart from a remark in brackets such as the size of a file."""
+    texts = {text_of(link).partition("(")[0] for link in links}
+    return len(texts) == 1 and texts != {""}
+
+
+def headline_list(page: Page, selectors: Scrape) -> Listing:
+    """Returns all linked headings, wherever they stand. That is too mixed for the main list, but has its lead story."""
+    links = {
+        key: link
+        for link in page.root.css(f":is({HEADINGS}) a[href], a[href]:has({HEADINGS})")[:MAX_ENTRIES]
+        if (key := page.post_key(absolute(attribute(link, "href"), page.base)))
+        if not page.regions.is_navigation(link) and not page.regions.is_margin(link)
+    }
+    blocks = blocks_around(list(links.values())) if links else []
+    return _rated(page, ((read_entry(parts, page.base, selectors, anchor), parts) for anchor, parts in blocks), "")
+
+
+def _marked(page: Page, marks: Scrape, selectors: Scrape) -> Iterator[tuple[Entry, Sequence[Node]]]:
+    marks = marks._replace(**{name: value for name, value in selectors._asdict().items() if value})
+    elements = select.matching(page.root, [marks.item])[:MAX_ENTRIES]
+    elements = [each for each in elements if not page.regions.is_navigation(each) and not page.regions.is_margin(each)]
+    # A single element is rather the page's own article, unless its heading leads elsewhere.
+    if len(elements) > 1 or (elements and elements[0].css_matches(":is(h1, h2, h3) > a[href]:not([href^='#'])")):
+        for element in elements:
+            yield read_entry([element], page.base, marks), [element]
+
+
+def _rated(page: Page, read: Iterable[tuple[Entry, Sequence[Node]]], layout: str, bonus: float = 0) -> Listing:
+    posts: dict[str, tuple[Entry, Sequence[Node]]] = {}
+    for entry, parts in read:
+        if (entry.title or entry.summary) and (key := entry.link and page.post_key(entry.link)):
+            posts.setdefault(key, (entry, parts))
+    if not posts:
+        return Listing([], layout)
+    entries, blocks = zip(*posts.values(), strict=True)
+    in_margin = 2 * sum(page.regions.is_margin(parts[0]) for parts in blocks if parts) > len(blocks)
+    return Listing(entries, layout, _quality(entries, page.url) + bonus, blocks, in_margin)
+
+
+def with_related(main: Listing, lists: Sequence[Listing], page: Page) -> Listing:
+    """Adds the posts that the page sets apart, such as a lead story or the sections of a front page."""
+    entries = {page.post_key(entry.link) or entry.link: entry for entry in main.entries}
+    least_quality = ALIKE * main.quality
+    shapes = {_shape(entry.link) for entry in main.entries}
+    taken = {node.mem_id for parts in main.blocks for part in parts for node in (part, *find([part], "*"))}
+    for other in lists:
+        for entry, parts in zip(other.entries, other.blocks, strict=True):
+            if (key := page.post_key(entry.link) or entry.link) in entries:
+                # JSON-LD has no nodes. What it says is exact, where the page may show only "Monday".
+                # The same list, read with wider blocks, may have the pictures.
+                if not parts or not main.blocks[0] or len(other.entries) == len(main.entries):
+                    entries[key] = _completed(entries[key], entry)
+            elif (
+                min(other.quality, _entry_quality(entry, page.url)) >= least_quality
+                and _shape(entry.link) in shapes
+                and not any(part.mem_id in taken or page.regions.is_margin(part) for part in parts)
+            ):
+                entries[key] = entry
+    return main._replace(entries=list(entries.values())[:MAX_ENTRIES])
+
+
+def _completed(entry: Entry, other: Entry) -> Entry:
+    missing = {name: getattr(other, name) for name in ("date", "summary", "picture") if not getattr(entry, name)}
+    return entry._replace(**missing)
+
+
+def _shape(link: str) -> tuple[object, ...]:
+    """Posts of one site have addresses of one depth."""
+    return host_of(link), link_key(link).partition("?")[0].count("/")
+
+
+def _quality(entries: Sequence[Entry], page: str) -> float:
+    """Titles that repeat are labels, such as "Read more" or the name of a category."""
+    variety = len({entry.title or entry.link for entry in entries}) / len(entries)
+    return variety * mean(_entry_quality(entry, page) for entry in entries[:_SAMPLE])
+
+
+def _entry_quality(entry: Entry, page: str) -> float:
+    # Counting bytes is fair to the scripts that write a word in one or two characters.
+    title_length = min(len(entry.title.encode()), 40) / 40 if len(entry.title) < 200 else 0
+    return (
+        2 * title_length
+        + 1.5 * entry.has_heading
+        + 2 * entry.is_dated
+        + 1 * bool(entry.summary)
+        + 0.5 * bool(entry.picture)
+        + 1 * bool(_LIKE_A_POST.search(re.sub(r"^\w+://[^/]*", "", entry.link)))
+        - 1 * (site_of(entry.link) != site_of(page))
+    )

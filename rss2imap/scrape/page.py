@@ -1,0 +1,183 @@
+"""Turns a web page into a document like any feed's, or says why it cannot."""
+
+import json
+import os
+import re
+from collections.abc import Container, Sequence
+from typing import IO, NamedTuple
+
+from rss2imap.articles.fingerprint import hash_of
+from rss2imap.config.settings import Scrape
+from rss2imap.errors import Error
+from rss2imap.feeds.document import hash_of_entry
+from rss2imap.feeds.fields import MAX_TITLE, finished
+from rss2imap.markup import dom, select, tags
+from rss2imap.markup.addresses import base_of
+from rss2imap.markup.dom import Node, attribute
+from rss2imap.markup.encoding import decoded
+from rss2imap.model import Document, Item, Media
+from rss2imap.net.client import MAX_PAGE_BYTES
+from rss2imap.scrape import entry_date as dates
+from rss2imap.scrape import jsonld, lists
+from rss2imap.scrape.elements import text_of
+from rss2imap.scrape.entry import Entry
+from rss2imap.scrape.kind import Kind, kind_of
+from rss2imap.scrape.lists import Listing, Page
+from rss2imap.scrape.regions import Regions
+from rss2imap.text import one_line, shorten
+from rss2imap.urls import absolute, link_key
+
+_PLACEHOLDER = re.compile(r"(?:loading\b.{0,30})?", re.I)
+_NO_TEXT = 100  # characters
+
+
+class NeedsJavaScript(Error):
+    pass
+
+
+class Earlier(NamedTuple):
+    """What the page showed when it was last read."""
+
+    layout: str  # "" if any will do
+    links: Container[str]  # their keys
+    entries: Container[int]  # their hashes
+
+
+class Scraped(NamedTuple):
+    document: Document
+    page: Page
+    listing: Listing
+
+    @property
+    def kind(self) -> Kind:
+        """Only `add` asks, so a poll does without this walk over the whole page."""
+        return kind_of(self.page, self.listing)
+
+
+def scrape(
+    body: IO[bytes],
+    url: str,
+    selectors: Scrape,
+    remove: Sequence[str] = (),
+    earlier: Earlier | None = None,
+    content_type: str = "",
+    encoding: str = "",
+) -> Scraped:
+    """Raises Error if the page yields no entries, or if they do not seem to continue the earlier ones."""
+    if body.seek(0, os.SEEK_END) > MAX_PAGE_BYTES:
+        raise Error(f"too large: the limit for a page is {MAX_PAGE_BYTES >> 20} MiB")
+    body.seek(0)
+    markup, misfit = decoded(body.read(), content_type, url, encoding)
+    root = dom.parse(markup)
+    has_scripts = root.css_matches("script")
+    page = _prepared(root, url, remove)
+    candidates = lists.selected_lists(page, selectors) if selectors.item else lists.found_lists(page, selectors)
+    if not candidates:
+        if has_scripts and _is_waiting_for_scripts(page):
+            raise NeedsJavaScript("the page needs JavaScript to show its content, and pages are not run")
+        if selectors.item:
+            raise Error(f'no entry on the page matches "{selectors.item}"')
+        raise Error("found no list of posts on the page", 'if it has one, name its entries with "scrape: {item: ...}"')
+    listing = _continuing(candidates, earlier) if earlier and earlier.layout else candidates[0]
+    if selectors.item:
+        listing = _with_other_matches(listing, candidates, earlier)
+    else:
+        listing = lists.with_related(listing, [*candidates, lists.headline_list(page, selectors)], page)
+
+    items, unchanged = {}, []
+    for entry in dict.fromkeys(listing.entries):
+        key = hash_of_entry(json.dumps(entry).encode())
+        if earlier and key in earlier.entries:
+            unchanged.append(key)
+        elif item := _item(entry, page):
+            items[key] = item
+    document = Document(_title_of(root), url, items, tuple(unchanged), layout=_layout_key(listing), misfit=misfit)
+    return Scraped(document, page, listing)
+
+
+def _prepared(root: Node, url: str, remove: Sequence[str]) -> Page:
+    base = base_of(root, url)
+    described = jsonld.entries_in(root, base)
+    root.strip_tags(["script", "style", "template", "svg", "select"])
+    select.remove(root, remove)
+    # The text of neighbouring cells and paragraphs must not run together.
+    for element in dom.body_of(root).css(", ".join(sorted(tags.BLOCKS - {"body"} | {"br", "time"}))):
+        element.insert_before(" ")
+        element.insert_after(" ")
+    own = [url, *(absolute(attribute(link, "href"), base) for link in root.css("link[rel=canonical]"))]
+    return Page(root, url, base, Regions(dom.body_of(root)), described, set(map(link_key, own)))
+
+
+def _continuing(candidates: Sequence[Listing], earlier: Earlier) -> Listing:
+    """Chooses the list that carries on the earlier one, so that a redesign cannot put a menu in its place."""
+    best = candidates[0]
+    for listing in candidates:
+        familiar = sum(link_key(entry.link) in earlier.links for entry in listing.entries)
+        is_familiar = 2 * familiar >= len(listing.entries)
+        is_as_before = _layout_key(listing) == earlier.layout
+        if (is_as_before or is_familiar) and (listing is best or not listing.in_margin):
+            return listing
+    shares_a_post = any(link_key(entry.link) in earlier.links for entry in best.entries)
+    is_dated = all(entry.is_dated for entry in best.entries)
+    if best.is_plainly_posts() and not best.in_margin and (shares_a_post or is_dated):
+        return best
+    raise Error(
+        "the page has changed, and what it lists now may not be its posts",
+        'look at them with "rss2imap add URL --scrape", then accept them with "rss2imap run FEED --catch-up"',
+    )
+
+
+def _with_other_matches(main: Listing, candidates: Sequence[Listing], earlier: Earlier | None) -> Listing:
+    """A selector is believed at first. Bare links that it comes to match elsewhere in the page are rather a menu."""
+
+    def belongs(other: Listing) -> bool:
+        if other.quality >= lists.ALIKE * main.quality and (other.is_plainly_posts() or not other.in_margin):
+            return True
+        if earlier and earlier.layout:
+            return any(link_key(entry.link) in earlier.links for entry in other.entries)
+        return not other.in_margin
+
+    return main._replace(
+        entries=[entry for each in candidates if each is main or belongs(each) for entry in each.entries]
+    )
+
+
+def _layout_key(listing: Listing) -> str:
+    """Tiles that lead to the site's sections can take the very place of its posts, but they show no dates."""
+    is_dated = 2 * sum(entry.is_dated for entry in listing.entries) > len(listing.entries)
+    has_text = 2 * sum(bool(entry.summary) for entry in listing.entries) > len(listing.entries)
+    return hash_of(listing.layout, "dated" if is_dated else "text" if has_text else "bare")[:12]
+
+
+def _is_waiting_for_scripts(page: Page) -> bool:
+    """Many pages that need no script for their content ask for JavaScript to show their comments."""
+    frames = page.root.css("#root, #app, #__next, #__nuxt, #___gatsby, app-root, main")
+    notes = [note.text().lower() for note in page.root.css("noscript")]
+    if any("javascript" in note and "comment" not in note for note in notes):
+        return True
+    is_loading = any(_PLACEHOLDER.fullmatch(text_of(each)) for each in frames)
+    return is_loading or len(text_of(dom.body_of(page.root))) < _NO_TEXT
+
+
+def _title_of(root: Node) -> str:
+    title = root.css_first("head > title")
+    site = root.css_first('meta[property="og:site_name"]')
+    return (text_of(title) if title else "") or (one_line(attribute(site, "content")) if site else "")
+
+
+def _item(entry: Entry, page: Page) -> Item | None:
+    published = dates.published(entry.date, entry.link, attribute(page.root, "lang"))
+    shows_picture = not entry.picture or "<img" in entry.summary
+    return finished(
+        Item(
+            # The page's own address identifies nothing, so an entry without a link goes by its title and date.
+            guid="" if entry.link or not entry.title else f"{entry.title} {published or ''}",
+            link=entry.link or page.url,
+            title=shorten(entry.title, MAX_TITLE),
+            body=entry.summary,
+            base=page.base,
+            author=shorten(entry.author, 200),
+            published=published,
+            media=() if shows_picture else (Media(entry.picture, "image"),),
+        )
+    )
