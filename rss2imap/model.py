@@ -1,7 +1,4 @@
-"""The frozen records that pass between stages. Times are seconds since the epoch.
-
-They are named tuples because importing dataclasses would add 1.5 MiB to a run that has nothing to do.
-"""
+"""The frozen records that pass between stages. Times are seconds since the epoch."""
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
@@ -11,6 +8,7 @@ MAIL = "mail"  # the output that always exists
 FEED_DIGEST_KEY = "bundle-"  # how the key of a feed's digest starts
 OWN_FEEDS = "rss2imap:"  # how the key of a made-up feed starts, such as that of saved pages
 SAVED_BY_MAIL, SAVED_BY_USER = f"{OWN_FEEDS}saved", f"{OWN_FEEDS}saved by command"
+MAX_PARSED_BYTES = 16 << 20  # for the trees of one document, and for those that wait to be mailed
 SEEN, FLAGGED, DELETED = "\\Seen", "\\Flagged", "\\Deleted"
 
 # What a feed says
@@ -25,6 +23,21 @@ class Media(NamedTuple):
     seconds: int = 0
     caption: str = ""
     enclosed: bool = False
+
+
+class Body(str):
+    """An article's HTML that keeps its tree and its visible text once markup/ has worked them out."""
+
+    tree: object = None
+    text: str | None = None
+
+    def size_when_parsed(self) -> int:
+        """Returns about how many bytes it takes together with its tree."""
+        return 9000 + 8 * len(self)
+
+
+def as_body(markup: str) -> Body:
+    return markup if isinstance(markup, Body) else Body(markup)
 
 
 class Item(NamedTuple):

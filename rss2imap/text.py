@@ -1,5 +1,6 @@
 """Small conversions of text that every stage needs."""
 
+import html
 import re
 import time
 from collections.abc import Iterable
@@ -42,8 +43,6 @@ def unescape_entities(text: str) -> str:
     """Decode only the entities that end in a semicolon, so that the "&copy=1" in an address is kept."""
     if "&" not in text:
         return text
-    import html
-
     return re.sub(
         r"(?i)&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", lambda found: html.unescape(found[0]), text
     )

@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
+from publicsuffixlist import PSLFILE, PublicSuffixList
+
 from rss2imap.text import printable
 
 MAX_LENGTH = 8000
@@ -187,8 +189,6 @@ def _site(host: str) -> str:
 @cache
 def _suffixes(top_level: str) -> Any:
     """The whole list takes over a megabyte, and most people's feeds are under a few top-level domains."""
-    from publicsuffixlist import PSLFILE, PublicSuffixList
-
     ending = f".{top_level}\n".encode(errors="replace")
     with open(PSLFILE, "rb") as file:
         return PublicSuffixList([line for line in file if line.endswith(ending)], accept_encoded_idn=False)

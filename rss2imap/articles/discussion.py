@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from rss2imap.markup.tree import Element, parse
+from turbohtml import Element
+
+from rss2imap.markup.tree import tree_of
 from rss2imap.model import Item
 from rss2imap.urls import absolute, direct_link, link_key, short_host, site_of
 
@@ -28,10 +30,9 @@ def about(item: Item) -> About:
     named = comments = ""
     names_subject = "[link]" in item.body
     short_body = item.body.lower() if len(item.body) <= _SHORT_BODY else ""
-    # Few bodies have either label, and the others are not worth parsing.
     names_comments = "href" in short_body and ("comment" in short_body or "discuss" in short_body)
     if names_subject or names_comments:
-        body = parse(item.body)
+        body = tree_of(item.body)
         named = link_labelled(SUBJECT_LABEL, body, item.base) if names_subject else ""
         comments = link_labelled(COMMENTS_LABEL, body, item.base) if names_comments else ""
     link = direct_link(item.link)
@@ -44,8 +45,8 @@ def about(item: Item) -> About:
 
 def link_labelled(label: re.Pattern[str], body: Element, base: str) -> str:
     """Return the web address of the first link whose whole text is the label, or "" if there is none."""
-    links = (link for link in body.find_all("a") if label.fullmatch(link.text().strip()))
-    return next(filter(None, (absolute(link.attributes.get("href", ""), base) for link in links)), "")
+    links = (link for link in body.find_all("a") if label.fullmatch(link.text.strip()))
+    return next(filter(None, (absolute(link.attr("href") or "", base) for link in links)), "")
 
 
 def are_other_discussions(first: Item, second: Item) -> bool:

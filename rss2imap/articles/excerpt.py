@@ -1,5 +1,8 @@
 """What stands in for an item that is too large to be read whole."""
 
+from turbohtml import Text
+
+from rss2imap.markup.tree import parse, to_html
 from rss2imap.model import Item
 
 MAX_ITEM_BYTES = 4 << 20
@@ -19,6 +22,11 @@ def is_excerpt(item: Item) -> bool:
 
 def _opening(markup: str) -> str:
     """The markup is written anew, so that no element that the cut left open can hide the notice."""
-    from rss2imap.markup.tree import parse, to_html  # Fingerprints need this module, and must not load the parser.
-
-    return to_html(parse(markup, enough_text=_CHARACTERS)) + NOTICE
+    root, room = parse(markup), _CHARACTERS
+    for node in root.descendants:
+        if isinstance(node, Text) and (room := room - len(node.data)) < 0:
+            node.data = node.data[:room]
+            for later in [each for outer in (node, *node.ancestors) for each in outer.next_siblings]:
+                later.decompose()
+            break
+    return to_html(root) + NOTICE

@@ -10,10 +10,11 @@ import unicodedata
 from operator import add
 from zlib import crc32
 
-from rss2imap.articles.excerpt import NOTICE
+from rss2imap.articles.excerpt import NOTICE, is_excerpt
 from rss2imap.articles.hash_version import digest_of, with_version
 from rss2imap.markup.pictures import picture_source
-from rss2imap.model import Fingerprint, Item
+from rss2imap.markup.scan import attributes_of, visible_text
+from rss2imap.model import Fingerprint, Item, as_body
 from rss2imap.text import words_of
 from rss2imap.urls import file_key, link_key, without_signature
 
@@ -27,10 +28,7 @@ _HOST = re.compile(r"^(?:https?:)?//[^/]*(?=/.)")
 
 
 def fingerprint(item: Item) -> Fingerprint:
-    # A pass that only reads headers back needs this module, and does without the HTML parser.
-    from rss2imap.markup.scan import attributes_of, visible_text
-
-    body = item.body.removesuffix(NOTICE)
+    body = as_body(item.body.removesuffix(NOTICE) if is_excerpt(item) else item.body)
     text = visible_text(body)
     link = link_key(item.link)
     pictures = _file_keys(

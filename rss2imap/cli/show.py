@@ -3,6 +3,7 @@
 import re
 import sys
 from argparse import Namespace
+from email.parser import BytesHeaderParser
 
 from rss2imap.cli.terminal import say, say_table
 from rss2imap.config.load import load
@@ -54,7 +55,5 @@ def show(arguments: Namespace) -> int:
 
 
 def _id_on_standard_input() -> str:
-    from email.parser import BytesHeaderParser
-
     headers = BytesHeaderParser().parsebytes(sys.stdin.buffer.read(_HEADER_BYTES).removeprefix(b"\xef\xbb\xbf"))
     return str(headers.get("X-Article-Id") or headers.get("Message-ID", ""))

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from email.message import EmailMessage
 from typing import NamedTuple
 
+from turbohtml import Element
+
 from rss2imap.markup import tags
-from rss2imap.markup.tree import Element, parse
+from rss2imap.markup.tree import parse
 from rss2imap.text import one_line, printable
 from rss2imap.urls import MAX_LENGTH, is_web
 
@@ -21,22 +23,24 @@ _WRAPPED_AT = 68  # A line of at least this length may have been broken by the m
 _REST_OF_ADDRESS = re.compile(r"\n(?!https?://|category:)(\S*[/=&?%._\d-]\S*[^\s.])[ \t]*(?=\n|$)", re.I)
 
 
-class Request(NamedTuple):
+class MailedAddress(NamedTuple):
+    """What a mail in a control folder names, if it is not one of our own."""
+
     address: str  # "" if the mail has none
     category: str = ""
 
 
-def read_request(raw: bytes) -> Request:
+def read_request(raw: bytes) -> MailedAddress:
     """The address is the first in the subject or the body. A signature does not count."""
     try:
         mail = email.message_from_bytes(raw[:MAX_BYTES], policy=email.policy.default)
         texts = [str(mail.get("Subject", "")), *_bodies(mail)]
     except Exception:  # The email package raises many kinds of error on a malformed mail.
-        return Request("")
+        return MailedAddress("")
     texts = [_SIGNATURE.split(printable(text.replace("\r", "").replace("\xa0", " ")))[0] for text in texts]
     address = next((address for text in texts for address in _addresses(text)), "")
     category = next((one_line(found[1]) for text in texts if (found := _CATEGORY.search(text))), "")
-    return Request(address, category)
+    return MailedAddress(address, category)
 
 
 def _bodies(mail: EmailMessage) -> Iterator[str]:
@@ -57,15 +61,15 @@ def _bodies(mail: EmailMessage) -> Iterator[str]:
 def _lines_of(element: Element) -> str:
     """Returns the text, with each link's address in front of its label, which is often a shortened address."""
     lines = ""
-    for child in element.children:
-        if isinstance(child, str):
-            lines += child.replace("\n", " ")
+    for child in element:
+        if not isinstance(child, Element):
+            lines += child.text.replace("\n", " ")
             continue
-        names = {*child.attributes.get("class", "").split(), child.attributes.get("id")}
+        names = {*(child.attr("class") or "").split(), child.attr("id")}
         if child.tag in tags.NOT_SHOWN or names & _SIGNATURE_NAMES:
             continue
         line_end = "\n" if child.tag in tags.BLOCKS or child.tag == "br" else ""
-        link = f" <{child.attributes.get('href', '')}> " if child.tag == "a" else ""
+        link = f" <{child.attr('href', '')}> " if child.tag == "a" else ""
         lines += line_end + link + _lines_of(child) + line_end
     return lines
 

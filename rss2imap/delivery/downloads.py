@@ -27,21 +27,21 @@ _SIGNATURES = {
 }
 
 
-class Request(NamedTuple):
+class WantedFile(NamedTuple):
     url: str
     is_picture: bool
     feed: Feed
 
 
-def requests_for(pictures: Sequence[str], enclosures: Sequence[str], feed: Feed) -> list[Request]:
-    files = [Request(url, False, feed) for url in enclosures if url not in pictures]
-    return [Request(url, True, feed) for url in pictures[:MAX_PICTURES]] + files[:MAX_ATTACHMENTS]
+def wanted_files(pictures: Sequence[str], enclosures: Sequence[str], feed: Feed) -> list[WantedFile]:
+    files = [WantedFile(url, False, feed) for url in enclosures if url not in pictures]
+    return [WantedFile(url, True, feed) for url in pictures[:MAX_PICTURES]] + files[:MAX_ATTACHMENTS]
 
 
-def download(request: Request) -> Download | None:
-    if not request.is_picture:
-        return _get(request.url, request.feed, MAX_MAIL_BYTES, "*/*")
-    if not (picture := _get(request.url, request.feed, MAX_PICTURE_BYTES, "image/png, image/jpeg, image/*;q=0.8")):
+def download(wanted: WantedFile) -> Download | None:
+    if not wanted.is_picture:
+        return _get(wanted.url, wanted.feed, MAX_MAIL_BYTES, "*/*")
+    if not (picture := _get(wanted.url, wanted.feed, MAX_PICTURE_BYTES, "image/png, image/jpeg, image/*;q=0.8")):
         return None
     # Servers mislabel pictures, and send error pages with status 200.
     start = picture.content.read(16)
@@ -50,34 +50,34 @@ def download(request: Request) -> Download | None:
 
 
 def with_old_files(
-    results: Iterable[tuple[Request, Download | None]], old_files: Sequence[MailFile]
-) -> list[tuple[Request, Download | None]]:
+    results: Iterable[tuple[WantedFile, Download | None]], old_files: Sequence[MailFile]
+) -> list[tuple[WantedFile, Download | None]]:
     """Fills in what could not be fetched from the files of the article's earlier mail."""
 
-    def old_file(request: Request) -> Download | None:
-        if request.is_picture:
-            found = [file for file in old_files if hash_of(request.url)[:16] in file.content_id]
+    def old_file(wanted: WantedFile) -> Download | None:
+        if wanted.is_picture:
+            found = [file for file in old_files if hash_of(wanted.url)[:16] in file.content_id]
         else:
             # An attachment is named after the end of its path, with underscores for whatever is not safe.
-            name = _letters(unquote(request.url.partition("?")[0].rpartition("/")[2]))
+            name = _letters(unquote(wanted.url.partition("?")[0].rpartition("/")[2]))
             found = [file for file in old_files if not file.content_id and name.endswith(_letters(file.name) or "?")]
         return found[0].as_download() if len(found) == 1 else None
 
-    return [(request, result or old_file(request)) for request, result in results]
+    return [(wanted, result or old_file(wanted)) for wanted, result in results]
 
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name))
 
 
-def that_fit(results: Iterable[tuple[Request, Download | None]]) -> Downloads:
+def that_fit(results: Iterable[tuple[WantedFile, Download | None]]) -> Downloads:
     """Returns as many of the files as one mail can carry."""
     pictures: dict[str, Download] = {}
     attachments: dict[str, Download] = {}
     room = MAX_MAIL_BYTES
-    for request, result in results:
+    for wanted, result in results:
         if result and result.size <= room:
-            (pictures if request.is_picture else attachments)[request.url] = result
+            (pictures if wanted.is_picture else attachments)[wanted.url] = result
             room -= result.size
     return Downloads(pictures, attachments)
 

@@ -10,11 +10,12 @@ from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery import downloads
 from rss2imap.delivery.plan import SendPlan
 from rss2imap.errors import Error
+from rss2imap.fulltext.page import full_text
 from rss2imap.mail import layout
 from rss2imap.mail.compose import remote_pictures
 from rss2imap.mail.readback import read_mail
 from rss2imap.mail.render import Downloads, render_article, render_notification
-from rss2imap.model import SAVED_BY_MAIL, SAVED_BY_USER, Article, Email, Notification, RoutedArticle
+from rss2imap.model import SAVED_BY_MAIL, SAVED_BY_USER, Email, Notification, RoutedArticle
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.urls import is_web
@@ -31,6 +32,7 @@ class EmailBuilder:
         self._config, self._store, self._log = config, store, log
         self._feeds = {feed.key: feed for feed in config.feeds}
         self._stylesheets = {"": ""}
+        self._now = time.time()
 
     def build(self, plans: Sequence[SendPlan], old_mail: OldMail = lambda _: b"") -> Iterator[tuple[SendPlan, Email]]:
         """`old_mail` gives the mail that a plan replaces, from which files are taken if they cannot be fetched."""
@@ -65,7 +67,7 @@ class EmailBuilder:
         content = plan.row.content
         if isinstance(content, RoutedArticle):
             yield self._render(plan, content, self._page(content), Downloads())
-            excerpt = layout.article_page(self._as_shown(content), content.route, excerpt=True)
+            excerpt = layout.article_page(content.article, content.route, excerpt=True)
             yield self._render(plan, content, excerpt, Downloads())
         elif self._pictures_wanted(content):
             yield self._render_notification(plan, content, Downloads())
@@ -78,15 +80,15 @@ class EmailBuilder:
         for plan in plans:
             if isinstance(plan.row.content, Notification):
                 wanted[plan.row.id] = self._pictures_wanted(plan.row.content)
-        requests = list(dict.fromkeys(request for each in wanted.values() for request in each))
-        fetched = dict(zip(requests, self._concurrently(downloads.download, requests), strict=True))
+        distinct = list(dict.fromkeys(file for each in wanted.values() for file in each))
+        fetched = dict(zip(distinct, self._concurrently(downloads.download, distinct), strict=True))
         for plan in plans:
             row, content = plan.row.id, plan.row.content
             if isinstance(content, Notification):
-                files = downloads.that_fit((request, fetched[request]) for request in wanted[row])
+                files = downloads.that_fit((file, fetched[file]) for file in wanted[row])
                 yield plan, self._render_notification(plan, content, files)
                 continue
-            results = [(request, fetched[request]) for request in wanted[row]]
+            results = [(file, fetched[file]) for file in wanted[row]]
             if plan.replaces and not all(result for _, result in results):
                 results = downloads.with_old_files(results, read_mail(old_mail(plan)).files)
             try:
@@ -98,43 +100,31 @@ class EmailBuilder:
 
     def _page(self, content: RoutedArticle) -> layout.Page:
         try:
-            return layout.article_page(self._as_shown(content), content.route)
+            return layout.article_page(content.article, content.route)
         except Exception as error:
             return self._excerpt(content, type(error).__name__)
-
-    def _as_shown(self, content: RoutedArticle) -> Article:
-        """Applies `remove` to the feed's HTML. Only the layout sees the result, so that no hash can change."""
-        article, selectors = content.article, content.route.mail_options.remove
-        if not selectors:
-            return article
-        from rss2imap.markup.select import without
-
-        try:
-            # The page may be a full-text element of the feed. If nothing is left of it, the body is shown.
-            if article.page and (page := without(article.page, selectors)):
-                return article._replace(page=page)
-            return article._replace(page="", item=article.item._replace(body=without(article.item.body, selectors)))
-        except Error as error:
-            self._log.warning(f'article {article.key} goes without "remove": {error}')
-            return article
 
     def _excerpt(self, content: RoutedArticle, cause: str) -> layout.Page:
         """Whatever a body does to the libraries, it must not stop the mail behind it."""
         self._log.warning(f"article {content.article.key} goes as an excerpt ({cause})")
-        return layout.article_page(*content, excerpt=True)
+        # A selector may be the cause.
+        route = content.route._replace(mail_options=content.route.mail_options._replace(remove=()))
+        return layout.article_page(content.article, route, excerpt=True)
 
     def _render(self, plan: SendPlan, content: RoutedArticle, page: layout.Page, files: Downloads) -> Email:
         stylesheet = self._stylesheet(content.route.mail_options.stylesheet)
-        return render_article(content, page, files, stylesheet, plan.flags, plan.reply_to, time.time())
+        return render_article(content, page, files, stylesheet, plan.flags, plan.reply_to, self._now)
 
     def _render_notification(self, plan: SendPlan, notification: Notification, files: Downloads) -> Email:
         article = self._store.outbox.first_article_of_digest(plan.row.id)
         options = article.route.mail_options if article else self._config.defaults.mail_options
-        return render_notification(notification, time.time(), files.pictures, self._stylesheet(options.stylesheet))
+        return render_notification(notification, self._now, files.pictures, self._stylesheet(options.stylesheet))
 
-    def _pictures_wanted(self, notification: Notification) -> list[downloads.Request]:
+    def _pictures_wanted(self, notification: Notification) -> list[downloads.WantedFile]:
         return [
-            downloads.Request(picture.url, True, self._feeds.get(picture.embed_from, self._config.feed_for_requests()))
+            downloads.WantedFile(
+                picture.url, True, self._feeds.get(picture.embed_from, self._config.feed_for_requests())
+            )
             for story in notification.stories
             for picture in story.pictures
             if picture.embed_from
@@ -159,11 +149,11 @@ class EmailBuilder:
             return self._config.feed_for_page(content.article.item.link)
         return self._feeds.get(key, self._config.defaults)
 
-    def _downloads_wanted(self, content: RoutedArticle, page: layout.Page) -> list[downloads.Request]:
+    def _downloads_wanted(self, content: RoutedArticle, page: layout.Page) -> list[downloads.WantedFile]:
         options = content.route.mail_options
         pictures = remote_pictures(page) if options.images == "embed" else []
         enclosures = [media.url for media in content.article.item.media if media.enclosed] if options.attach else []
-        return downloads.requests_for(pictures, enclosures, self._feed(content))
+        return downloads.wanted_files(pictures, enclosures, self._feed(content))
 
     def _with_full_text(self, plans: Sequence[SendPlan]) -> list[SendPlan]:
         """A page is fetched once for each version of its article and kept, whatever happens to the mail."""
@@ -178,8 +168,6 @@ class EmailBuilder:
         return list(by_row.values())
 
     def _full_text(self, content: RoutedArticle) -> str:
-        from rss2imap.fulltext.page import full_text
-
         def warn(text: str) -> None:
             self._log.warning(f"{content.article.item.link}: {text}")
 

@@ -2,19 +2,20 @@
 
 import re
 
+from turbohtml import Element, Node
+
 from rss2imap.articles.discussion import COMMENTS_LABEL, SUBJECT_LABEL, link_labelled
 from rss2imap.markup import tags
 from rss2imap.markup.pictures import is_narrower
 from rss2imap.markup.sanitize import mended_tree
 from rss2imap.markup.scan import headline, text_of
-from rss2imap.markup.tree import Element
+from rss2imap.markup.tree import attributes
 from rss2imap.model import Article, Item, Origin, Picture, Route, Source, StorySummary
 from rss2imap.text import one_line, shorten
 from rss2imap.urls import direct_link, is_web
 
 _HEADLINE = 200  # characters
 _OPENING = 190
-_MARKUP_READ = 30_000
 _FEW_WORDS = 8
 _FEW_BYTES = 48  # Few words, in a measure that also suits scripts without spaces.
 _COMIC_PANELS = 4
@@ -39,9 +40,9 @@ _NOT_PROSE = tags.names("figcaption pre") | tags.HEADINGS
 def teaser(article: Article, route: Route) -> StorySummary:
     item = article.item
     try:
-        body = _body(item, route)
+        body = mended_tree(item.body or item.full_text, item.base, remove=route.mail_options.remove)
     except Exception:  # Whatever a body does to the parsers, the digest must still go out.
-        body = Element("")
+        body = Element("body")
     comments = item.comments or link_labelled(COMMENTS_LABEL, body, item.base)
     external = direct_link(item.external or link_labelled(SUBJECT_LABEL, body, item.base))
     text = _prose(body)
@@ -70,34 +71,25 @@ def _shortened(opening: str) -> str:
     return shorten(opening.rstrip(" ,|·-–"), _OPENING // 2 if is_wide else _OPENING)
 
 
-def _body(item: Item, route: Route) -> Element:
-    markup = (item.body or item.full_text)[:_MARKUP_READ]
-    if route.mail_options.remove:
-        from rss2imap.markup.select import without
-
-        markup = without(markup, route.mail_options.remove)
-    return mended_tree(markup, item.base)
-
-
 def _prose(body: Element) -> str:
     """Returns the text without the labels of links, which lead nowhere once they are plain words."""
-    lines: list[list[Element | str]] = [[]]
-    hover_texts = {one_line(image.attributes.get("title", "")) for image in body.find_all("img")}
+    lines: list[list[Node]] = [[]]
+    hover_texts = {one_line(image.attr("title") or "") for image in body.find_all("img")}
 
     def collect(element: Element) -> None:
-        for child in element.children:
-            if isinstance(child, str):
+        for child in element:
+            if not isinstance(child, Element):
                 lines[-1].append(child)
             elif child.tag in tags.BLOCKS or child.tag == "br":
                 lines.append([])
                 if child.tag not in _NOT_PROSE:
                     collect(child)
                 lines.append([])
-            elif child.tag == "a" and (COMMENTS_LABEL.fullmatch(label := child.text()) or _LABEL.fullmatch(label)):
+            elif child.tag == "a" and (COMMENTS_LABEL.fullmatch(label := child.text) or _LABEL.fullmatch(label)):
                 # Inside a sentence, the word is the author's own.
-                before = "".join(each if isinstance(each, str) else each.text() for each in lines[-1][-2:]).rstrip()
+                before = "".join(each.text for each in lines[-1][-2:]).rstrip()
                 lines[-1] += [child] if before[-1:].isalpha() else []
-            elif child.tag == "small" and one_line(child.text()) in hover_texts:
+            elif child.tag == "small" and one_line(child.text) in hover_texts:
                 continue  # Mending spells a hover text out, but here it is the picture's caption.
             elif child.tag == "sup":
                 lines[-1].append(child)
@@ -105,7 +97,7 @@ def _prose(body: Element) -> str:
                 collect(child)
 
     collect(body)
-    texts = (text_of(Element("", {}, *line)) for line in lines)
+    texts = map(text_of, lines)
     return " ".join(text for text in texts if any(map(str.isalnum, text)) and not _BOILERPLATE.fullmatch(text[:400]))
 
 
@@ -121,7 +113,7 @@ def _after_title(text: str, title: str) -> str:
 
 def _pictures(item: Item, body: Element, text: str, route: Route) -> tuple[Picture, ...]:
     embed = route.origin.key if route.mail_options.images == "embed" else ""
-    shown = [image.attributes for image in body.find_all("img") if _is_picture(image.attributes)]
+    shown = list(filter(_is_picture, map(attributes, body.find_all("img"))))
     is_comic = bool(shown) and _is_comic(route.origin, item.link, shown[0]["src"])
     if shown and (is_comic or len(text.encode()) < _FEW_BYTES) and not _is_thumbnail(shown[0]):
         # The picture is the article, as in a comic. Its hover text is part of the joke.
@@ -139,16 +131,16 @@ def _is_comic(origin: Origin, *addresses: str) -> bool:
     return any(map(_COMIC.search, (origin.name, origin.category, *places)))
 
 
-def _hover_text(attributes: dict[str, str], item: Item) -> str:
-    text = shorten(one_line(attributes.get("title", "")), 400)
+def _hover_text(image: dict[str, str], item: Item) -> str:
+    text = shorten(one_line(image.get("title", "")), 400)
     return "" if text in item.title else text
 
 
-def _is_picture(attributes: dict[str, str]) -> bool:
-    source = attributes.get("src", "")
+def _is_picture(image: dict[str, str]) -> bool:
+    source = image.get("src", "")
     is_icon = _ICON.search(_COMIC_FILE.sub("", source))
-    return is_web(source) and not is_icon and not is_narrower(attributes, _SMALLEST_PICTURE)
+    return is_web(source) and not is_icon and not is_narrower(image, _SMALLEST_PICTURE)
 
 
-def _is_thumbnail(attributes: dict[str, str]) -> bool:
-    return is_narrower(attributes, 200) or "thumb" in _COMIC_FILE.sub("", attributes["src"]).lower()
+def _is_thumbnail(image: dict[str, str]) -> bool:
+    return is_narrower(image, 200) or "thumb" in _COMIC_FILE.sub("", image["src"]).lower()

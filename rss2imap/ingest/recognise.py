@@ -14,7 +14,18 @@ from rss2imap.articles.readings import Reading, compare_readings, with_a_name
 from rss2imap.articles.stale import pair_with_stale, with_keys_of
 from rss2imap.config.settings import Feed
 from rss2imap.masking import without_credentials
-from rss2imap.model import DeliveredMail, Document, FeedState, Fingerprint, Item, KnownVersion, Phase, Verdict
+from rss2imap.model import (
+    MAX_PARSED_BYTES,
+    DeliveredMail,
+    Document,
+    FeedState,
+    Fingerprint,
+    Item,
+    KnownVersion,
+    Phase,
+    Verdict,
+    as_body,
+)
 from rss2imap.store.database import Store
 from rss2imap.urls import is_web, link_key
 
@@ -83,6 +94,7 @@ def recognise(
     if not document.items:
         return History(unchanged=unchanged)
 
+    document = _with_bodies(document)
     fingerprints = [fingerprint(item) for item in document.items.values()]
     predecessor = _predecessor(fingerprints, removed, store) if removed and not state.was_read else None
     owners = [predecessor, state.id] if predecessor else [state.id]
@@ -115,6 +127,17 @@ def recognise(
     imported = store.feeds.imported(state.id, document.aliases)
     had_articles = any(version.same_feed for version in candidates) or store.feeds.has_imported(state.id)
     return History(items, unchanged, imported, predecessor, first_address, had_articles)
+
+
+def _with_bodies(document: Document) -> Document:
+    """Lets the items keep their trees for the later stages. In a huge document, the others are parsed again."""
+    items, room = dict(document.items), MAX_PARSED_BYTES
+    for entry, item in document.items.items():
+        body = as_body(item.body)
+        if body.size_when_parsed() <= room:
+            items[entry] = item._replace(body=body)
+            room -= body.size_when_parsed()
+    return document._replace(items=items)
 
 
 def _with_absences(candidates: Sequence[KnownVersion], last_listed: Sequence[KnownVersion]) -> list[KnownVersion]:

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from rss2imap.articles.fingerprint import guid_key, hash_of
 from rss2imap.config.syntax import PLACEHOLDER
+from rss2imap.markup.scan import headline
 from rss2imap.masking import public, without_credentials
 from rss2imap.model import Article, Fingerprint, FoundMail, Notification, Origin, Route
 from rss2imap.text import one_line, shorten
@@ -69,9 +70,6 @@ def notification_id(notification: Notification) -> str:
 
 
 def article_headers(article: Article, route: Route, reply_to: str = "") -> dict[str, str]:
-    # A pass that only reads headers back does without the HTML parser.
-    from rss2imap.markup.scan import headline
-
     item, origin, options = article.item, route.origin, route.mail_options
     values = {"title": headline(item), "feed": origin.name, "author": item.author, "category": origin.category}
     own_id = message_id(article.key, article.revision)

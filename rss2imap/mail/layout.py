@@ -7,12 +7,14 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from turbohtml import Element
+
 from rss2imap.markup import scan
 from rss2imap.markup.mend import mend
 from rss2imap.markup.plain import plain_text, wrap
-from rss2imap.markup.sanitize import mended_tree, safe_html
-from rss2imap.markup.tree import Element
-from rss2imap.model import Article, Media, Route
+from rss2imap.markup.sanitize import mended_tree, safe_html, without_removed
+from rss2imap.markup.tree import element
+from rss2imap.model import Article, MailOptions, Media, Route
 from rss2imap.text import printable, shorten, words_of
 from rss2imap.urls import direct_link, is_web, short_host, without_trackers
 
@@ -44,6 +46,7 @@ _EXCERPT_CHARACTERS = 2000
 _SHORTEST_POST_AS_TITLE = 80  # characters
 _LONGEST_HEADLINE = 160
 _ADDRESS = re.compile(r"https?://\S+")
+_NOT_THE_AUTHORS = re.compile(r"https?://\S+|\[Picture[^\]]*\]")  # what the plain text adds
 
 
 class Page(NamedTuple):
@@ -58,26 +61,24 @@ class Page(NamedTuple):
 
 def article_page(article: Article, route: Route, excerpt: bool = False) -> Page:
     item, pictures = article.item, route.mail_options.images != "none"
-    markup, link = article.page or item.body, direct_link(item.link)
-    if excerpt:
-        opening = shorten(scan.opening_text(markup, _EXCERPT_CHARACTERS), _EXCERPT_CHARACTERS)
-        markup = scan.from_plain(f"{opening}\n\nThe whole article was too large or too odd to mail.")
-    body = mended_tree(markup, item.link if article.page else item.base, pictures)
+    link = direct_link(item.link)
+    body = _excerpt(article, route.mail_options.remove) if excerpt else _body(article, route.mail_options)
     comments = direct_link(item.comments)
-    links = {each.attributes.get("href"): each for each in body.find_all("a")} if comments else {}
+    links = {each.attr("href"): each for each in body.find_all("a")} if comments else {}
     if comments in links:
-        label = links[comments].text().strip()
-        is_whole_body = scan.text_of(body) == " ".join(label.split()) and not any(body.find_all("img"))
+        label = links[comments].text.strip()
+        is_whole_body = scan.text_of(body) == " ".join(label.split()) and not body.find("img")
         # A link aggregator's body is often no more than this link. The footer's will do, unless the label says more.
         if is_whole_body and (label.lower() == "comments" or _ADDRESS.fullmatch(label)):
-            body = Element("")
+            body.clear()
         elif is_whole_body or "comment" in label.lower():
             comments = ""
     extras = [_file_link(media) for media in item.media if media.kind != "image"]
     if not excerpt:
         extras += [_figure(media, link) for media in _missing_pictures(item.media, body)]
     if extras:
-        body.children[:0] = mend(Element("", {}, *extras), item.base, pictures).children
+        for node in reversed(mend(element("body", {}, *extras), item.base, pictures).children):
+            body.insert(0, node)
 
     author = "" if item.author in route.origin.name else item.author
     external = direct_link(item.external) if item.external != item.link else ""
@@ -90,6 +91,21 @@ def article_page(article: Article, route: Route, excerpt: bool = False) -> Page:
         text=plain_text(body),
         footer=tuple((label, address) for label, address in footer if address),
     )
+
+
+def _body(article: Article, options: MailOptions) -> Element:
+    item, pictures = article.item, options.images != "none"
+    if article.page:
+        page = mended_tree(article.page, item.link, pictures, options.remove)
+        # The page may be a full-text element of the feed. If `remove` leaves nothing of it, the body is shown.
+        if len(page) or not options.remove:
+            return page
+    return mended_tree(item.body, item.base, pictures, options.remove)
+
+
+def _excerpt(article: Article, remove: Sequence[str]) -> Element:
+    opening = shorten(scan.text_of(without_removed(article.page or article.item.body, remove)), _EXCERPT_CHARACTERS)
+    return mended_tree(scan.from_plain(f"{opening}\n\nThe whole article was too large or too odd to mail."), "")
 
 
 def as_html(page: Page, stylesheet: str = "") -> str:
@@ -139,7 +155,7 @@ def _link_label(link: str) -> str:
 def _is_the_whole_post(title: str, body: Element) -> bool:
     """Microblogs give a post's text as its title too, and as a headline that would fill the screen."""
     if len(title) < _SHORTEST_POST_AS_TITLE:
-        return len(body.children) <= 3 and scan.text_of(body) == title
+        return len(body) <= 3 and scan.text_of(body) == title
     title_words, body_words = (words_of(_ADDRESS.sub("", text)) for text in (title, scan.text_of(body)))
     opening = set(body_words[: 2 * len(title_words)])
     in_body = sum(word in opening for word in title_words) >= 0.9 * len(title_words)
@@ -149,7 +165,7 @@ def _is_the_whole_post(title: str, body: Element) -> bool:
 def _missing_pictures(media: Sequence[Media], body: Element) -> list[Media]:
     """Return the pictures that the body lacks. Feeds often list one that the body shows in another size."""
     pictures = [each for each in media if each.kind == "image"]
-    sources = [image.attributes["src"] for image in body.find_all("img")] if pictures else []
+    sources = [image.attr("src") or "" for image in body.find_all("img")] if pictures else []
 
     def is_shown(picture: Media) -> bool:
         name = picture.url.partition("?")[0].rpartition("/")[2]
@@ -161,8 +177,8 @@ def _missing_pictures(media: Sequence[Media], body: Element) -> list[Media]:
 
 
 def _figure(picture: Media, link: str) -> Element:
-    image = Element("a", {"href": link or picture.url}, Element("img", {"src": picture.url}))
-    return Element("figure", {}, image, Element("figcaption", {}, printable(picture.caption)))
+    image = element("a", {"href": link or picture.url}, element("img", {"src": picture.url}))
+    return element("figure", {}, image, element("figcaption", {}, printable(picture.caption)))
 
 
 def _file_link(media: Media) -> Element:
@@ -172,7 +188,7 @@ def _file_link(media: Media) -> Element:
     details = f" · {_length(media.seconds)}" if media.seconds else ""
     if media.size >= 1000:
         details += f" · {media.size / 1e6:.1f} MB" if media.size >= 1e6 else f" · {media.size / 1e3:.0f} kB"
-    return Element("p", {}, Element("a", {"href": media.url}, label), details)
+    return element("p", {}, element("a", {"href": media.url}, label), details)
 
 
 def play_label(episode: Media) -> str:
@@ -189,8 +205,8 @@ def _direction(page: Page) -> str:
 
     dir=auto is not used because it goes by the first letter, which may belong to a Latin name.
     """
-    sample = page.title + page.body[:3000]
+    sample = page.title + _NOT_THE_AUTHORS.sub("", page.text[:3000])
     if not re.search("[\u0590-\u08ff]", sample):
         return "ltr"
-    kinds = [unicodedata.bidirectional(character) for character in scan.visible_text(sample)]
+    kinds = [unicodedata.bidirectional(character) for character in sample]
     return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"

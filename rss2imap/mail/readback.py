@@ -5,13 +5,15 @@ import io
 from email.message import Message
 from typing import NamedTuple
 
+from turbohtml import Element
+
 from rss2imap.articles.loss import Content, loses_much
 from rss2imap.mail.compose import Download
 from rss2imap.mail.headers import read_back
 from rss2imap.markup.scan import text_of
-from rss2imap.markup.tree import Element, parse
+from rss2imap.markup.tree import parse
 
-_OUR_OWN_PARTS = {"title", "byline", "footer"}
+_OUR_OWN_PARTS = ".title, .byline, .footer, figcaption"
 _FILE_LABELS = ("▶ Listen", "▶ Watch", "Download ")
 
 
@@ -71,27 +73,22 @@ def _decoded(part: Message) -> bytes:
 
 def _shown(root: Element, link: str) -> Content:
     """Our byline and footer, the labels of files and the captions of pictures are not the article's text."""
-    title = next((text_of(each) for each in root.find_all("h1") if "title" in _classes(each)), "")
-    footer = {href for each in root.find_all("p") if "footer" in _classes(each) for href in _values(each, "a", "href")}
+    title = next(map(text_of, root.select("h1.title")), "")
+    footer = {href for each in root.select("p.footer") for href in _values(each, "a", "href")}
     # The pictures that a feed lists beside the text are shown as links to the article.
-    links = (each for each in root.find_all("a") if each.attributes.get("href") in footer)
+    links = (each for each in root.find_all("a") if each.attr("href") in footer)
     thumbnails = {source for each in links for source in _values(each, "img", "src")}
     pictures = _values(root, "img", "src") - thumbnails
     files = [paragraph for paragraph in root.find_all("p") if _is_file_link(paragraph)]
-    ours = [each for each in root.descendants() if each.tag == "figcaption" or _OUR_OWN_PARTS & _classes(each)]
-    for element in files + ours:
-        element.children.clear()
+    for element in files + root.select(_OUR_OWN_PARTS):
+        element.clear()
     return Content(title, text_of(root), link, len(pictures), len(thumbnails), len(files))
 
 
 def _values(element: Element, tag: str, attribute: str) -> set[str]:
-    return {each.attributes.get(attribute, "") for each in element.find_all(tag)}
-
-
-def _classes(element: Element) -> set[str]:
-    return set(element.attributes.get("class", "").split())
+    return {each.attr(attribute) or "" for each in element.find_all(tag)}
 
 
 def _is_file_link(paragraph: Element) -> bool:
-    link = paragraph.children[0] if 1 <= len(paragraph.children) <= 2 else ""
-    return isinstance(link, Element) and link.tag == "a" and link.text().startswith(_FILE_LABELS)
+    link = paragraph[0] if 1 <= len(paragraph) <= 2 else None
+    return isinstance(link, Element) and link.tag == "a" and link.text.startswith(_FILE_LABELS)

@@ -1,10 +1,12 @@
 """Recognises the parts of a body that its reader is not meant to see, or has no use for in a mail."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+
+from turbohtml import Element, Node
 
 from rss2imap.markup import tags, visibility
-from rss2imap.markup.tree import Element
+from rss2imap.markup.tree import attributes
 
 _SHARE_BOXES = frozenset(("feedflare", "sharedaddy", "addtoany_share_save_container", "mf-viral"))
 _SHARE_LINK = re.compile(
@@ -25,18 +27,17 @@ _BEFORE_BUTTONS = tuple(".!?…。:|]")
 
 
 def is_hidden(element: Element) -> bool:
-    attributes = element.attributes
     if element.tag in tags.NOT_SHOWN:
         return True
-    if not attributes or element.tag == "img":  # pictures.py judges pictures, whose placeholders are often hidden.
+    if not element.attrs or element.tag == "img":  # pictures.py judges pictures, whose placeholders are often hidden.
         return False
-    return visibility.is_switched_off(attributes)
+    return visibility.is_switched_off(attributes(element))
 
 
-def share_links(root: Element, all_links: Iterable[Element]) -> set[Element]:
+def share_links(root: Element) -> set[Element]:
     """Returns the links to sharing services that are buttons. One that is part of a sentence is the author's own."""
-    links = {link for link in all_links if _SHARE_LINK.match(link.attributes.get("href", ""))}
-    buttons = {link for link in links if not link.text().strip()}
+    links = {link for link in root.iter_elements("a") if _SHARE_LINK.match(link.attr("href") or "")}
+    buttons = {link for link in links if not link.text.strip()}
     if buttons == links:
         return buttons
     # Buttons end their line, and what comes before them is complete without them.
@@ -47,7 +48,7 @@ def share_links(root: Element, all_links: Iterable[Element]) -> set[Element]:
             buttons.update(trailing)
             trailing, is_in_sentence = [], False
         elif isinstance(piece, Element):
-            if not is_in_sentence and len(piece.text().split()) <= _LONGEST_LABEL:
+            if not is_in_sentence and len(piece.text.split()) <= _LONGEST_LABEL:
                 trailing.append(piece)
         elif any(map(str.isalnum, piece)) or piece.rstrip().endswith("."):
             trailing, is_in_sentence = [], not piece.rstrip().endswith(_BEFORE_BUTTONS)
@@ -58,10 +59,12 @@ def share_links(root: Element, all_links: Iterable[Element]) -> set[Element]:
 
 def _line_pieces(element: Element, links: set[Element]) -> Iterator[Element | str | None]:
     """Yields the texts and the given links in document order, and None where a line ends."""
-    waiting: list[Element | str | None] = [element]
+    waiting: list[Node | None] = [element]
     while waiting:
         node = waiting.pop()
-        if not isinstance(node, Element) or node in links:
+        if not isinstance(node, Element):
+            yield None if node is None else node.text
+        elif node in links:
             yield node
         elif node.tag in tags.BLOCKS or node.tag == "br":
             waiting += [None, *node.children[::-1], None]
@@ -72,12 +75,12 @@ def _line_pieces(element: Element, links: set[Element]) -> Iterator[Element | st
 def is_share_button(element: Element) -> bool:
     """Whether its class or its icon's label gives it away, wherever it leads."""
     if element.tag != "a":
-        return "class" in element.attributes and not _SHARE_BOXES.isdisjoint(element.attributes["class"].split())
-    icons = [child for child in element.children if isinstance(child, Element) and child.tag == "img"]
-    labels = (icon.attributes.get(name, "") for icon in icons for name in ("alt", "title"))
-    return any(map(_SHARE_LABEL.match, labels)) and not element.text().strip()
+        return not _SHARE_BOXES.isdisjoint((element.attr("class") or "").split())
+    icons = [child for child in element if isinstance(child, Element) and child.tag == "img"]
+    labels = (icon.attr(name) or "" for icon in icons for name in ("alt", "title"))
+    return any(map(_SHARE_LABEL.match, labels)) and not element.text.strip()
 
 
 def is_control(button: Element) -> bool:
     """A short label such as "Copy" names an action that cannot work in a mail. A long one is a heading that folds."""
-    return len(button.text().split()) < _LONGEST_LABEL
+    return len(button.text.split()) < _LONGEST_LABEL

@@ -2,7 +2,9 @@
 
 import re
 
-from rss2imap.markup.tree import Element
+from turbohtml import Element
+
+from rss2imap.markup import tree
 
 _SPACED_OPERATORS = frozenset("=+<>±×÷≤≥≠≈≡→⇒⇔∈−-")
 _INVISIBLE_OPERATORS = "\u2061\u2062\u2063\u2064"
@@ -24,13 +26,13 @@ _ACCENTS = {
 
 
 def formula_text(math: Element) -> str:
-    return " ".join((_linear(math) or math.attributes.get("alttext", "")).split())
+    return " ".join((_linear(math) or math.attr("alttext") or "").split())
 
 
 def _linear(element: Element) -> str:
     name = _name(element)
     if name in ("mi", "mn", "mo", "ms", "mtext"):
-        text = element.text() if name == "mtext" else element.text().strip().strip(_INVISIBLE_OPERATORS)
+        text = element.text if name == "mtext" else element.text.strip().strip(_INVISIBLE_OPERATORS)
         is_function_name = name == "mi" and len(text) > 1
         return f" {text} " if is_function_name or (name == "mo" and text in _SPACED_OPERATORS) else text
     if name in ("annotation", "annotation-xml", "mphantom"):
@@ -43,7 +45,7 @@ def _linear(element: Element) -> str:
     parts = [_linear(child) for child in children]
     terms = [_grouped(part, _is_one_name(child)) for child, part in zip(children, parts, strict=True)]
     match name, terms:
-        case "mfrac", [_, _] if re.fullmatch(r"0(?:\.0+)?[a-z]*", element.attributes.get("linethickness", "")):
+        case "mfrac", [_, _] if re.fullmatch(r"0(?:\.0+)?[a-z]*", element.attr("linethickness") or ""):
             return "; ".join(parts)  # Without its line it is a stack, such as a binomial coefficient.
         case "mfrac", [above, below]:
             return f"{above}/{below}"
@@ -62,7 +64,8 @@ def _linear(element: Element) -> str:
             split = names.index("mprescripts") if "mprescripts" in names else len(names)
             return f"{_scripts(scripts[split + 1 :])} {base}{_scripts(scripts[:split])}"
         case "mfenced", _:
-            return element.attributes.get("open", "(") + ", ".join(parts) + element.attributes.get("close", ")")
+            fences = tree.attributes(element)
+            return fences.get("open", "(") + ", ".join(parts) + fences.get("close", ")")
         case "mtable", _:
             return "; ".join(parts)
         case "mtr", _:
@@ -104,8 +107,8 @@ def _flattened(children: list[Element]) -> list[Element]:
 
 
 def _children(element: Element) -> list[Element]:
-    nodes = (child for child in element.children if isinstance(child, Element) or child.strip())
-    return [node if isinstance(node, Element) else Element("mtext", {}, node) for node in nodes]
+    nodes = (child for child in element if isinstance(child, Element) or child.text.strip())
+    return [node if isinstance(node, Element) else tree.element("mtext", {}, node.text) for node in nodes]
 
 
 def _name(element: Element) -> str:
@@ -113,8 +116,8 @@ def _name(element: Element) -> str:
 
 
 def _is_one_name(element: Element) -> bool:
-    shown = [each for each in _flattened([element]) if each.text().strip().strip(_INVISIBLE_OPERATORS)]
-    return len(shown) == 1 and _name(shown[0]) in ("mi", "mo", "mtext") and shown[0].text().strip().isalpha()
+    shown = [each for each in _flattened([element]) if each.text.strip().strip(_INVISIBLE_OPERATORS)]
+    return len(shown) == 1 and _name(shown[0]) in ("mi", "mo", "mtext") and shown[0].text.strip().isalpha()
 
 
 def _scripts(terms: list[str]) -> str:

@@ -1,57 +1,48 @@
 """Much that is labelled HTML is really plain text. This keeps its line breaks, and makes links of its addresses."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import pairwise
+
+from turbohtml import Element, Node, Text
 
 from rss2imap.markup import tags
-from rss2imap.markup.tree import Element
+from rss2imap.markup.tree import element
 
 _ADDRESS = re.compile(r"(https?://[!#-;=?-~]{1,2000}(?<![.,;:!?)'\]]))")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
 _WRAPPED_LINE = 50  # characters
 
 
-def linkified(text: str) -> list[Element | str]:
-    pieces = _ADDRESS.split(text)
+def linkified(text: str) -> list[Node]:
+    pieces = enumerate(_ADDRESS.split(text))
     # The addresses are every second piece.
-    return [Element("a", {"href": piece}, piece) if odd % 2 else piece for odd, piece in enumerate(pieces) if piece]
+    return [element("a", {"href": piece}, piece) if odd % 2 else Text(piece) for odd, piece in pieces if piece]
 
 
 def with_line_breaks(root: Element) -> Element:
-    """Returns the tree with <br> for the line ends that were meant, in the text that stands outside any element."""
-    # The tokenizer can hand one text over in several pieces.
-    nodes: list[Element | str] = []
-    for is_text, run in groupby(root.children, lambda node: isinstance(node, str)):
-        pieces = list(run)
-        nodes += ["".join(map(str, pieces))] if is_text else pieces
-    if not any(isinstance(node, str) and node.strip() for node in nodes):
+    """Puts <br> for the line ends that were meant, in the text that stands outside any element. Returns the root."""
+    if root.find("br") or not any(isinstance(node, Text) and node.text.strip() for node in root):
         return root
-    names = {element.tag for element in root.descendants()}
-    if "br" in names:
-        return root
-    every_line_end = names.isdisjoint(tags.BLOCKS) and not _is_wrapped_prose(root.text())
-
-    broken = Element("")
-    for position, node in enumerate(nodes):
-        if isinstance(node, Element):
-            broken.children.append(node)
+    root.normalize()  # Removing an element leaves the text around it in two pieces.
+    every_line_end = not any(root.iter_elements(tags.BLOCKS)) and not _is_wrapped_prose(root.text)
+    has_links = bool(root.find("a"))
+    for node in root.children:
+        if not isinstance(node, Text):
             continue
         # White space at the edge of a block is only the layout of the source.
-        text = node.lstrip() if _is_block_or_edge(nodes, position - 1) else node
-        text = text.rstrip() if _is_block_or_edge(nodes, position + 1) else text
+        text = node.text.lstrip() if _is_block_or_edge(node.previous_sibling) else node.text
+        text = text.rstrip() if _is_block_or_edge(node.next_sibling) else text
         text = _BLANK_LINE.sub("\0\0", text)
         for number, line in enumerate((text.replace("\n", "\0") if every_line_end else text).split("\0")):
             if number:
-                broken.children.append(Element("br"))
-            broken.children += [line] if "a" in names else linkified(line)
-    return broken
+                node.insert_before(Element("br"))
+            node.insert_before(*([Text(line)] if has_links else linkified(line)))
+        node.decompose()
+    return root
 
 
-def _is_block_or_edge(nodes: list[Element | str], position: int) -> bool:
-    if not 0 <= position < len(nodes):
-        return True
-    node = nodes[position]
-    return isinstance(node, Element) and node.tag in tags.BLOCKS
+def _is_block_or_edge(node: Node | None) -> bool:
+    return node is None or (isinstance(node, Element) and node.tag in tags.BLOCKS)
 
 
 def _is_wrapped_prose(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from rss2imap.markup.tree import Element
+from turbohtml import Element, Text
 
 WIDTH = 72
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "table", "figure", "dl", "hr"})
@@ -53,22 +53,22 @@ class _Writer:
         return "\n".join([*self._lines, "", *notes] if notes else self._lines)
 
     def children(self, element: Element) -> None:
-        for position, child in enumerate(element.children, 1):
-            if isinstance(child, str):
-                self._words.append(child)
-            elif child.tag in _SCRIPT_MARKS:
-                following = element.children[position] if position < len(element.children) else ""
-                self._script(child, following[:1] if isinstance(following, str) else "")
+        for child in element:
+            if not isinstance(child, Element):
+                self._words.append(child.text)
+            elif (tag := child.tag) in _SCRIPT_MARKS:
+                following = child.next_sibling
+                self._script(child, following.text[:1] if isinstance(following, Text) else "")
             else:
-                self._start(child.tag, child.attributes)
+                self._start(tag, child)
                 self.children(child)
-                self._end(child.tag)
+                self._end(tag)
 
     def _script(self, element: Element, following: str) -> None:
         """Without a mark, 10<sup>6</sup> would read as 106."""
         before, after = _SCRIPT_MARKS[element.tag] + "(", ")"
         if self._open_scripts < _MAX_READ_SCRIPTS:
-            text = element.text().strip()
+            text = element.text.strip()
             is_ordinal = element.tag == "sup" and text.lower() in ("st", "nd", "rd", "th")
             runs_on = following.isdigit() or (following.isalpha() and not text.isdigit())
             if not text or is_ordinal or text[0] in "[®™*†":
@@ -81,16 +81,16 @@ class _Writer:
         self._open_scripts -= 1
         self._words.append(after)
 
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+    def _start(self, tag: str, element: Element) -> None:
         self._boundary(tag)
         if tag == "a":
-            self._link = (attributes.get("href", ""), len(self._words))
+            self._link = (element.attr("href") or "", len(self._words))
         elif tag == "img":
-            self._picture(attributes)
+            self._picture(element)
         elif tag == "br":
             self._words.append("\n" if self._preformatted else _BREAK)
         elif tag in ("ul", "ol"):
-            start = attributes.get("start", "")
+            start = element.attr("start") or ""
             self._counters.append(None if tag == "ul" else int(start[:9]) if start.isdecimal() else 1)
         elif tag == "li":
             number = self._counters[-1] if self._counters else None
@@ -143,8 +143,8 @@ class _Writer:
             if (tag in _PARAGRAPHS or outer_list or (tag == "div" and not self._indents)) and self._gap is None:
                 self._gap = self._indent()
 
-    def _picture(self, attributes: dict[str, str]) -> None:
-        source, alt = attributes.get("src", ""), attributes.get("alt")
+    def _picture(self, image: Element) -> None:
+        source, alt = image.attr("src") or "", image.attr("alt")
         self._words.append(f"[Picture: {alt}]" if alt else "[Picture]")
         if source.startswith("http"):
             self._words.append(self._reference(source))

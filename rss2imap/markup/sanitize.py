@@ -1,18 +1,28 @@
 """Turns a publisher's HTML into HTML that is safe to open. Mending comes first, and nh3 has the last word."""
 
+from collections.abc import Sequence
+from copy import copy
 from functools import cache
 
 import nh3
+from turbohtml import Element
 
 from rss2imap.markup import tags
 from rss2imap.markup.mend import ATTRIBUTES, mend
-from rss2imap.markup.tree import Element, parse, to_html
-from rss2imap.text import printable
+from rss2imap.markup.select import ALREADY_REMOVED
+from rss2imap.markup.tree import to_html, tree_of
 from rss2imap.urls import OTHER_SCHEMES
 
 
-def mended_tree(body: str, base: str, pictures: bool = True) -> Element:
-    return mend(parse(printable(body)), base, pictures)
+def mended_tree(body: str, base: str, pictures: bool = True, remove: Sequence[str] = ()) -> Element:
+    return mend(without_removed(body, remove), base, pictures)
+
+
+def without_removed(body: str, selectors: Sequence[str]) -> Element:
+    """Returns the body's tree, for reading only. The selectors of `remove` work on a copy, so no hash can change."""
+    if not selectors or body.startswith(ALREADY_REMOVED):
+        return tree_of(body)
+    return copy(tree_of(body)).remove(", ".join(selectors))
 
 
 def safe_html(mended: Element) -> str:

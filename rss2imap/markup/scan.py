@@ -1,66 +1,71 @@
 """Looks into a publisher's HTML: its text, and the attributes of its elements."""
 
-from functools import lru_cache
+import html
+import re
+from collections.abc import Iterable
+
+from turbohtml import Element, Node
 
 from rss2imap.markup import tags
 from rss2imap.markup.clutter import is_hidden
 from rss2imap.markup.formula import formula_text
 from rss2imap.markup.linebreaks import linkified
-from rss2imap.markup.tree import Element, parse, to_html
-from rss2imap.model import Item
+from rss2imap.markup.tree import attributes, tree_of
+from rss2imap.model import Body, Item
 from rss2imap.text import one_line, shorten
 
 _HEADLINE_LENGTH = 80
+_STAND_APART = tags.BLOCKS | {"br", "img", "text"}
 
 
 def visible_text(markup: str) -> str:
     """Returns the text that a reader sees, on one line."""
-    return text_of(_parsed(markup))
+    if not isinstance(markup, Body):
+        return text_of(tree_of(markup))
+    if markup.text is None:
+        markup.text = text_of(tree_of(markup))
+    return markup.text
 
 
 def opening_text(markup: str, length: int) -> str:
-    """Returns more than `length` characters of the visible text if it has them, without parsing all of a long body."""
-    text = text_of(parse(markup, enough_text=length + 1))
-    return text if len(text) > length or len(markup) <= length else visible_text(markup)
+    """Returns more than `length` characters of the visible text, if it has them."""
+    return visible_text(markup)[: length + 1]
 
 
-def text_of(root: Element) -> str:
+def text_of(nodes: Iterable[Node]) -> str:
+    """Returns the visible text of some nodes, or of what is inside an element."""
     parts: list[str] = []
-    _collect_text(root, parts)
+    _collect_text(nodes, parts)
     return one_line("".join(parts))
 
 
-def _collect_text(element: Element, parts: list[str]) -> None:
-    for child in element.children:
-        if isinstance(child, str):
-            parts.append(child)
-        elif child.tag == "math":
-            parts.append(formula_text(child))
-        elif not is_hidden(child):
-            gap = " " if child.tag in tags.BLOCKS or child.tag in ("br", "img", "text") else ""
-            parts.append("^" if child.tag == "sup" and child.text().isdigit() else gap)
-            _collect_text(child, parts)
+def _collect_text(nodes: Iterable[Node], parts: list[str]) -> None:
+    """turbohtml's own text runs blocks together, keeps hidden parts, and makes 106 of 10<sup>6</sup>."""
+    for node in nodes:
+        if not isinstance(node, Element):
+            parts.append(node.text)
+        elif (tag := node.tag) == "math":
+            parts.append(formula_text(node))
+        elif not is_hidden(node):
+            gap = " " if tag in _STAND_APART else ""
+            parts.append("^" if tag == "sup" and node.text.isdigit() else gap)
+            _collect_text(node, parts)
             parts.append(gap)
 
 
 def attributes_of(markup: str, *names: str) -> list[dict[str, str]]:
     """Returns the attributes of each element that has one of these names."""
-    return [element.attributes for element in _parsed(markup).find_all(*names)]
+    return [attributes(each) for each in tree_of(markup).iter_elements(names)]
 
 
 def from_plain(text: str, links: bool = True) -> str:
     """Returns HTML that shows the text with its paragraphs and line breaks."""
-    root, paragraph = Element(""), None
-    for line in text.strip().split("\n"):
-        if not line.strip():
-            paragraph = None
-            continue
-        if paragraph:
-            paragraph.children.append(Element("br"))
-        else:
-            root.children.append(paragraph := Element("p"))
-        paragraph.children += linkified(line) if links else [line]
-    return to_html(root)
+
+    def as_html(line: str) -> str:
+        return "".join(node.html for node in linkified(line)) if links else html.escape(line, quote=False)
+
+    paragraphs = filter(None, re.split(r"\n\s*\n", text.strip()))
+    return "".join("<p>" + "<br>".join(map(as_html, each.split("\n"))) + "</p>" for each in paragraphs)
 
 
 def headline(item: Item) -> str:
@@ -68,11 +73,5 @@ def headline(item: Item) -> str:
     if item.title:
         return item.title
     captions = (media.caption for media in item.media if media.caption)
-    opening = opening_text(item.body, _HEADLINE_LENGTH) or next(captions, "")
+    opening = visible_text(item.body) or next(captions, "")
     return shorten(opening, _HEADLINE_LENGTH) or item.link or "(untitled)"
-
-
-# Rules and edits ask about the same one or two bodies several times in a row.
-@lru_cache(maxsize=2)
-def _parsed(markup: str) -> Element:
-    return parse(markup)

@@ -7,6 +7,7 @@ def names(text: str) -> frozenset[str]:
 
 VOID = names("area base br col embed hr image img input link meta param source track wbr")
 FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+REOPENED = FORMATTING | {"a"}  # An HTML5 parser opens these again in each block until they are closed.
 HEADINGS = names("h1 h2 h3 h4 h5 h6")
 TABLE_PARTS = names("caption tbody td tfoot th thead tr")
 # These are kept in a mail as they are.
@@ -39,23 +40,11 @@ KNOWN = (
 # A browser leaves an SVG at any of these, unless it is in one of the SVG's parts that hold HTML.
 ENDS_SVG = (BLOCKS | KEPT_INLINE) - {"a"}
 HTML_IN_SVG = names("desc foreignobject title")
+# A block inside one of these does not end the paragraph around it.
+HOLD_BLOCKS = names("button object svg")
 # Any other word that stands in a tag without a value suggests a sentence, as in "a<b and c>d".
 BARE_ATTRIBUTES = names(
     "allowfullscreen alt async autoplay checked class compact contenteditable controls crossorigin defer disabled "
     "download hidden href id inert itemscope loop multiple muted nomodule noshade nowrap open playsinline readonly "
     "required reversed sandbox scoped seamless selected style title"
 )
-
-_CELLS = names("td th")
-# For each start tag, the open elements that it ends, and the ones beyond which it ends nothing.
-ENDS = dict.fromkeys(BLOCKS - TABLE_PARTS, (names("p"), _CELLS | names("button object svg"))) | {
-    "a": (names("a"), _CELLS),
-    "li": (names("li p"), _CELLS | names("ol ul menu dir")),
-    "dt": (names("dd dt p"), _CELLS | names("dl")),
-    "dd": (names("dd dt p"), _CELLS | names("dl")),
-    "td": (_CELLS, names("table")),
-    "th": (_CELLS, names("table")),
-    "tr": (_CELLS | names("tr"), names("table")),
-    "tbody": (TABLE_PARTS, names("table")),
-    "tfoot": (TABLE_PARTS, names("table")),
-}

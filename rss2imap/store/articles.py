@@ -4,15 +4,35 @@ from collections.abc import Iterator
 
 import apsw
 
-from rss2imap.model import Article, DeliveredMail, Item
+from rss2imap.model import MAX_PARSED_BYTES, Article, Body, DeliveredMail, Item
 from rss2imap.store import records
 
 _DELIVERED = "folder, message_id, hash, sent, edits, adopted, gone"
 
 
+class _RecentBodies:
+    """Mail is made soon after its article is stored. Handing the same body back saves parsing it again."""
+
+    def __init__(self) -> None:
+        self._bodies: dict[str, Body] = {}  # oldest first
+        self._size = 0
+
+    def add(self, body: str) -> None:
+        if not isinstance(body, Body) or body in self._bodies:
+            return
+        self._bodies[body] = body
+        self._size += body.size_when_parsed()
+        while self._size > MAX_PARSED_BYTES:
+            self._size -= self._bodies.pop(next(iter(self._bodies))).size_when_parsed()
+
+    def get(self, markup: str) -> Body:
+        return self._bodies.get(markup) or Body(markup)
+
+
 class Articles:
     def __init__(self, connection: apsw.Connection) -> None:
         self._sql = connection.execute
+        self._just_written = _RecentBodies()
 
     def get(self, id_: int) -> Article:
         query = """
@@ -27,7 +47,7 @@ class Articles:
             date=date,
             first_seen=first_seen,
             reason=reason,
-            item=records.load(Item, item, body=body or "", first_seen=first_seen),
+            item=records.load(Item, item, first_seen=first_seen)._replace(body=self._just_written.get(body or "")),
             pruned=body is None,
             page=page,
             story=story,
@@ -95,6 +115,7 @@ class Articles:
             INSERT INTO bodies (article, stored, body, page) VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET stored = excluded.stored, body = excluded.body, page = excluded.page"""
         self._sql(query, (id_, now, item.body, item.full_text or None))
+        self._just_written.add(item.body)
 
     def restore_body(self, id_: int, item: Item, content_hash: str, now: float) -> None:
         """Stores the text again if it was pruned, or if the article was known only from its mail."""

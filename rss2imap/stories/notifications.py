@@ -2,7 +2,7 @@
 
 from rss2imap.articles.discussion import About
 from rss2imap.config.settings import Feed
-from rss2imap.markup.scan import headline, opening_text
+from rss2imap.markup.scan import headline, visible_text
 from rss2imap.model import (
     Article,
     Item,
@@ -13,12 +13,11 @@ from rss2imap.model import (
     StoryArticle,
     StorySummary,
 )
-from rss2imap.stories.tokens import OPENING_WORDS, opening
+from rss2imap.stories.tokens import opening
 from rss2imap.text import shorten
 from rss2imap.urls import direct_link, site_of
 
-_USUAL_OPENING = 200  # characters
-_LONGEST_OPENING = 500
+_LONGEST_OPENING = 500  # characters
 
 
 def story_article_of(
@@ -28,7 +27,7 @@ def story_article_of(
 
     A link aggregator's entry stands for the post that it points to. It reports nothing itself, so it is never tier 1.
     """
-    subject, text = about.subject, _opening_of(item.body)
+    subject, text = about.subject, opening(visible_text(item.body)[:_LONGEST_OPENING])
     is_entry = about.is_entry() and site_of(subject) != site_of(feed.url)
     publisher = "" if is_entry else feed.publisher.casefold()
     return StoryArticle(
@@ -46,14 +45,6 @@ def story_article_of(
     )
 
 
-def _opening_of(body: str) -> str:
-    """Parsing is costly, so more is read only if the words are too long to fit into the usual length."""
-    text = opening_text(body, _USUAL_OPENING)
-    if len(text) > _USUAL_OPENING and text.count(" ") < OPENING_WORDS:
-        text = opening_text(body, _LONGEST_OPENING)
-    return opening(text)
-
-
 def as_notification(content: RoutedArticle | Notification) -> Notification:
     if isinstance(content, Notification):
         return content
@@ -63,5 +54,5 @@ def as_notification(content: RoutedArticle | Notification) -> Notification:
 
 
 def _summary(article: Article, origin: Origin) -> StorySummary:
-    title, text = headline(article.item), shorten(opening_text(article.item.body, 300), 300)
+    title, text = headline(article.item), shorten(visible_text(article.item.body), 300)
     return StorySummary(title, (Source(origin.name, title, direct_link(article.item.link)),), text, article.story)

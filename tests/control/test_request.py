@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from rss2imap.control.request import MAX_BYTES, Request, read_request
+from rss2imap.control.request import MAX_BYTES, MailedAddress, read_request
 
 PAGE = "https://journal.example/2026/harbour?id=7&part=2"
 LONG = "https://journal.example/2026/12/the-harbour-board-agrees-to-dredge-the-channel-before-winter?id=12345"
@@ -54,7 +54,7 @@ def test_the_address(raw, address):
 
 def test_the_category_is_the_only_option():
     asked = read_request(mail(f"{PAGE}\nCategory:  Local news \ncommand: reboot\n"))
-    assert asked == Request(PAGE, "Local news")
+    assert asked == MailedAddress(PAGE, "Local news")
 
 
 def test_a_damaged_mail_gives_a_web_address_or_none():

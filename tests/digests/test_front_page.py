@@ -63,7 +63,7 @@ def test_a_comic_has_its_picture_whatever_its_name_and_its_hover_text_once(name)
     comic = held(body=f'<img src="https://journal.example/comics/{name}.png" title="The joke">')
     _, page, text = rendered(front_page([comic], [], 0))
     assert [picture.is_whole for picture in comic.shown.pictures] == [True]
-    assert page.text().count("The joke") == text.count("The joke") == 1
+    assert page.text.count("The joke") == text.count("The joke") == 1
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_an_article_without_a_page_leads_to_its_file():
 
 def test_a_whole_post_is_not_set_in_bold():
     _, page, _ = rendered(front_page([held(1), held(2, title="", body=prose("post", 60))], [], 0))
-    assert [each.attributes["class"] for each in page.find_all("h3")] == ["headline long", "headline"]
+    assert [each.attr("class") for each in page.find_all("h3")] == ["headline long", "headline"]
 
 
 def test_shared_stories_come_first_and_once_and_then_each_feed():
@@ -112,9 +112,9 @@ def test_shared_stories_come_first_and_once_and_then_each_feed():
         held(5, "Journal"),
     ]
     mail, page, text = rendered(front_page(teasers, ["Radio", "Journal", "Votes"], 0))
-    headings = [each.text() for each in page.find_all("h2", "h3")]
+    headings = [each.text for each in page.select("h2, h3")]
     assert headings == ["In several feeds", "Headline 2", "Radio", "Headline 4", "Journal", "Headline 5", "Headline 3"]
-    links = {(each.text(), each.attributes["href"]) for each in page.find_all("a")}
+    links = {(each.text, each.attrs["href"]) for each in page.find_all("a")}
     assert links >= {(f"Headline {n}", f"https://journal.example/{n}") for n in (2, 3, 4, 5)}
     assert links >= {("Comments", "https://votes.example/1"), ("▶ Listen (2:05)", episode.url)}
     assert all(address in text for _, address in links) and text.count("Journal") == 2
@@ -130,8 +130,8 @@ def test_text_from_feeds_stays_text():
     _, page, _ = rendered(
         front_page([*teasers, held(3, odd, media=(Media(f"https://a.example/{odd}", "image"),))], [], 0)
     )
-    assert not any(page.find_all("script")) and odd in page.text()
-    assert all(each.attributes["href"].startswith("https://") for each in page.find_all("a"))
+    assert not any(page.find_all("script")) and odd in page.text
+    assert all(each.attrs["href"].startswith("https://") for each in page.find_all("a"))
 
 
 @pytest.mark.parametrize("letters", ["abc ", "新闻报道", "&\"<='", "я🙂 "])

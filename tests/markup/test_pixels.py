@@ -8,7 +8,7 @@ PIXEL = '<img src="https://t.example/open.png">'
 
 
 def pictures(markup):
-    return [each.attributes["src"] for each in mended_tree(markup, "https://a.example/").find_all("img")]
+    return [each.attrs["src"] for each in mended_tree(markup, "https://a.example/").find_all("img")]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_the_plain_part(case):
 def test_a_link(case):
     written, meant = LINKS[case]
     (link,) = parse(as_html(f'<a href="{written}">here</a>')).find_all("a")
-    assert link.attributes["href"] == meant
+    assert link.attrs["href"] == meant
 
 
 @pytest.mark.parametrize("written", ["#fn:1", f"{BASE}/#fn:1"], ids=["a fragment", "the article's own address"])
@@ -128,7 +128,7 @@ def test_a_footnote_stays_inside_the_mail(written):
 )
 def test_hostile_markup_gives_a_shallow_tree_with_its_text(markup):
     def depth(element):
-        return 1 + max((depth(child) for child in element.children if not isinstance(child, str)), default=0)
+        return 1 + max((depth(child) for child in element.select(":scope > *")), default=0)
 
     assert depth(parse(markup)) <= MAX_DEPTH + 1
     assert "deep" in as_html(markup)
