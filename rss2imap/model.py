@@ -8,7 +8,7 @@ MAIL = "mail"  # the output that always exists
 FEED_DIGEST_KEY = "bundle-"  # how the key of a feed's digest starts
 OWN_FEEDS = "rss2imap:"  # how the key of a made-up feed starts, such as that of saved pages
 SAVED_BY_MAIL, SAVED_BY_USER = f"{OWN_FEEDS}saved", f"{OWN_FEEDS}saved by command"
-MAX_PARSED_BYTES = 16 << 20  # for the trees of one document, and for those that wait to be mailed
+MAX_PARSED_BYTES = 6 << 20  # for the trees of one document, and for those that wait to be mailed
 SEEN, FLAGGED, DELETED = "\\Seen", "\\Flagged", "\\Deleted"
 
 # What a feed says
@@ -32,8 +32,8 @@ class Body(str):
     text: str | None = None
 
     def size_when_parsed(self) -> int:
-        """Returns about how many bytes it takes together with its tree."""
-        return 9000 + 8 * len(self)
+        """Returns about how many bytes it takes together with its tree, as measured on real feeds."""
+        return 14_000 + 14 * len(self)
 
 
 def as_body(markup: str) -> Body:
@@ -57,6 +57,10 @@ class Item(NamedTuple):
     updated: int | None = None  # given only if it differs from `published`
     full_text: str = ""  # HTML from a full-text element; like a fetched page, it is shown but identifies nothing
     first_seen: float = 0  # when we first saw its article, so that rules read the same age each time; 0 until then
+
+    def with_body(self) -> "Item":
+        """Returns the item with a Body, so that all who read it share one parse."""
+        return self._replace(body=as_body(self.body))
 
 
 class Document(NamedTuple):

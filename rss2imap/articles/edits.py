@@ -15,7 +15,7 @@ from rss2imap.articles.garbling import as_misread, oddness, readable
 from rss2imap.articles.loss import PASSAGE, Content, comparable_words, count_lost, is_much, loses_much
 from rss2imap.markup.pictures import picture_source
 from rss2imap.markup.scan import attributes_of, visible_text
-from rss2imap.model import Article, DeliveredMail, Fingerprint, Item, as_body
+from rss2imap.model import Article, DeliveredMail, Fingerprint, Item
 from rss2imap.text import DAY, HOUR, words_of
 from rss2imap.urls import link_key, without_signature
 
@@ -42,7 +42,7 @@ class Edit(Enum):
 
 def weigh_edit(stored: Article, stored_fingerprint: Fingerprint, item: Item, found: Fingerprint) -> Edit:
     """The fingerprints stand in for the texts if the stored one has been pruned."""
-    old, item = stored.item, item._replace(body=as_body(item.body))
+    old = stored.item
     if is_excerpt(item) and not is_excerpt(old) and (edit := _weigh_excerpt(stored_fingerprint, found)):
         return edit
     if stored.pruned:

@@ -99,6 +99,7 @@ class EmailBuilder:
             yield plan, email
 
     def _page(self, content: RoutedArticle) -> layout.Page:
+        self._store.articles.just_written.discard(content.article.item.body)  # Its tree has served its purpose.
         try:
             return layout.article_page(content.article, content.route)
         except Exception as error:

@@ -1,7 +1,7 @@
 """Reads from the database all that deciding needs to know about a document. It writes nothing."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rss2imap.articles.compare import content_of
@@ -16,6 +16,7 @@ from rss2imap.config.settings import Feed
 from rss2imap.masking import without_credentials
 from rss2imap.model import (
     MAX_PARSED_BYTES,
+    Article,
     DeliveredMail,
     Document,
     FeedState,
@@ -94,8 +95,8 @@ def recognise(
     if not document.items:
         return History(unchanged=unchanged)
 
-    document = _with_bodies(document)
-    fingerprints = [fingerprint(item) for item in document.items.values()]
+    document = document._replace(items={entry: item.with_body() for entry, item in document.items.items()})
+    fingerprints, subjects = _read(document.items.values())
     predecessor = _predecessor(fingerprints, removed, store) if removed and not state.was_read else None
     owners = [predecessor, state.id] if predecessor else [state.id]
     # The unchanged entries take part too, since they claim their articles and show which keys are shared.
@@ -117,7 +118,7 @@ def recognise(
         verdicts = verdicts_given([each.version for each in readings.values()] + candidates)
     items = []
     for position, (entry, item) in enumerate(document.items.items()):
-        identified = IdentifiedItem(entry, item, fingerprints[position], verdicts[position], about=about(item))
+        identified = IdentifiedItem(entry, item, fingerprints[position], verdicts[position], about=subjects[position])
         identified = _with_stored(identified, feed, state.id, entry == document.fragment, store)
         items.append(_with_reading(identified, readings.get(position)))
     # Feeds list the newest first, which settles the order of items with equal dates.
@@ -129,15 +130,16 @@ def recognise(
     return History(items, unchanged, imported, predecessor, first_address, had_articles)
 
 
-def _with_bodies(document: Document) -> Document:
-    """Lets the items keep their trees for the later stages. In a huge document, the others are parsed again."""
-    items, room = dict(document.items), MAX_PARSED_BYTES
-    for entry, item in document.items.items():
+def _read(items: Iterable[Item]) -> tuple[list[Fingerprint], list[About]]:
+    """The bodies keep their trees for the later stages. Past the limit they keep only their text."""
+    fingerprints, subjects, size = [], [], 0
+    for item in items:
+        fingerprints.append(fingerprint(item))
+        subjects.append(about(item))
         body = as_body(item.body)
-        if body.size_when_parsed() <= room:
-            items[entry] = item._replace(body=body)
-            room -= body.size_when_parsed()
-    return document._replace(items=items)
+        if (size := size + body.size_when_parsed()) > MAX_PARSED_BYTES:
+            body.tree = None
+    return fingerprints, subjects
 
 
 def _with_absences(candidates: Sequence[KnownVersion], last_listed: Sequence[KnownVersion]) -> list[KnownVersion]:
@@ -193,7 +195,7 @@ def _new_readings(
     stale = [_with_a_name(each, store) for each in stale] if unknown else []
     own_hashes = {(each.article, each.fingerprint.hash) for each in stale if each.same_feed}
     for position, version in pair_with_stale(unknown, stale).items():
-        found, article = fingerprints[position], store.articles.get(version.article)
+        found, article = fingerprints[position], _with_body(store.articles.get(version.article))
         if not version.same_feed and are_other_discussions(items[position], article.item):
             continue
         # The stored text is no evidence if another feed has brought a later version.
@@ -209,6 +211,10 @@ def _new_readings(
             continue
         readings[position] = _NewReading(version, reading, article.hash if has_its_text else "")
     return readings
+
+
+def _with_body(article: Article) -> Article:
+    return article._replace(item=article.item.with_body())
 
 
 def _with_a_name(version: KnownVersion, store: Store) -> KnownVersion:
@@ -259,7 +265,7 @@ def _with_stored(
     if is_back:
         verdict = verdict._replace(status="edited", reason="an earlier version is back")
 
-    article = store.articles.get(stored.id)
+    article = _with_body(store.articles.get(stored.id))
     # Half of an item that was once seen whole is no edit.
     edit = Edit.STALE if is_cut_off else weigh_edit(article, stored_version, identified.item, found)
     can_be_details = edit is Edit.REPLACES or (edit is not Edit.STALE and not article.pruned)

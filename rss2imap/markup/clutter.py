@@ -9,6 +9,7 @@ from rss2imap.markup import tags, visibility
 from rss2imap.markup.tree import attributes
 
 _SHARE_BOXES = frozenset(("feedflare", "sharedaddy", "addtoany_share_save_container", "mf-viral"))
+_MAYBE_SHARE_BUTTON = ", ".join(["a:has(> img)", *(f".{name}" for name in _SHARE_BOXES)])
 _SHARE_LINK = re.compile(
     r"\s*(?:https?:)?//(?:[\w-]+\.)*(?:"
     r"(?:twitter|x)\.com/(?:home/?\?status|intent/(?:tweet|post)|share\b)|facebook\.com/(?:sharer|share\.php|dialog/share)|"
@@ -27,14 +28,24 @@ _BEFORE_BUTTONS = tuple(".!?…。:|]")
 
 
 def is_hidden(element: Element) -> bool:
-    if element.tag in tags.NOT_SHOWN:
+    tag = element.tag
+    if tag in tags.NOT_SHOWN:
         return True
-    if not element.attrs or element.tag == "img":  # pictures.py judges pictures, whose placeholders are often hidden.
+    if not element.attrs or tag == "img":  # pictures.py judges pictures, whose placeholders are often hidden.
         return False
     return visibility.is_switched_off(attributes(element))
 
 
-def share_links(root: Element) -> set[Element]:
+def hidden_in(root: Element) -> set[Element]:
+    return set(filter(is_hidden, root.select(visibility.MAYBE_SWITCHED_OFF))).union(root.iter_elements(tags.NOT_SHOWN))
+
+
+def share_buttons_in(root: Element) -> set[Element]:
+    candidates = root.select(_MAYBE_SHARE_BUTTON)
+    return set(filter(is_share_button, candidates)) | _share_links(root)
+
+
+def _share_links(root: Element) -> set[Element]:
     """Returns the links to sharing services that are buttons. One that is part of a sentence is the author's own."""
     links = {link for link in root.iter_elements("a") if _SHARE_LINK.match(link.attr("href") or "")}
     buttons = {link for link in links if not link.text.strip()}

@@ -28,6 +28,7 @@ ATTRIBUTES = {
     "th": {"colspan", "rowspan"},
 }
 _COPIED = {tag: (names | ATTRIBUTES["*"]) - {"id", "href"} for tag, names in ATTRIBUTES.items()}
+_KEPT = tags.KEPT_INLINE | tags.BLOCKS
 _MEANINGFUL_WHEN_EMPTY = frozenset(("br", "hr", "td", "th", "tr", "div", "li", "wbr"))
 _COMIC_TEXT = 600  # characters
 _ICON_WIDTH = 48  # pixels
@@ -46,16 +47,16 @@ class _Mender:
     """Works on a copy, since other stages read the same tree."""
 
     def __init__(self, root: Element, base: str, pictures: bool, skip_hidden: bool) -> None:
-        self._is_comic = bool(root.select_one("img[title]")) and _is_comic(root)
+        self._is_comic = any(each.attr("title") for each in root.iter_elements("img")) and _is_comic(root)
         self._root = root = with_line_breaks(copy(root))
-        self._base, self._pictures, self._skip_hidden = base, pictures, skip_hidden
+        self._base, self._pictures = base, pictures
         self._last_picture: tuple[str, dict[str, str]] | None = None  # forgotten at the next text, cell or list item
         self._open_tables = 0
         # Each relative address would repeat the long base.
         if len(base) * len(root.select("[href], [src], img")) > _MAX_ADDED_CHARACTERS:
             self._base = absolute("/", base[:_LONGEST_ORIGIN])
-        self._share_links = clutter.share_links(root)
-        self._hidden_pixels = set(_hidden_pixels(root)) if root.find("img") else set()
+        self._clutter = clutter.hidden_in(root) if skip_hidden else set(root.iter_elements(tags.NOT_SHOWN))
+        self._clutter.update(clutter.share_buttons_in(root), _hidden_pixels(root))
         names = set(map(_name_of, root.select("[id], a[name]"))) - {""}
         links = (each.attr("href") or "" for each in root.iter_elements("a")) if names else ()
         # Footnotes link to places in the body itself. Those get new names, which cannot clash with a webmail's own.
@@ -81,11 +82,11 @@ class _Mender:
     def _element(self, element: Element) -> None:
         """Mends the element where it stands, or puts what a mail can show in its place."""
         tag = element.tag
-        if self._is_clutter(element):
+        if element in self._clutter:
             element.decompose()
         elif tag == "img":
             _replace(element, *self._picture(tree.attributes(element)))
-        elif tag in tags.KEPT_INLINE or tag in tags.BLOCKS:
+        elif tag in _KEPT:
             self._keep(element)
         elif tag in ("iframe", "video", "audio", "embed", "object"):
             self._player(element)
@@ -107,13 +108,6 @@ class _Mender:
                 self._last_picture = (self._last_picture[0], {})
             self._children(element)
             element.unwrap()
-
-    def _is_clutter(self, element: Element) -> bool:
-        if not element.attrs:
-            return element.tag in tags.NOT_SHOWN
-        if element.tag in tags.NOT_SHOWN or (self._skip_hidden and clutter.is_hidden(element)):
-            return True
-        return element in self._share_links or element in self._hidden_pixels or clutter.is_share_button(element)
 
     def _keep(self, element: Element) -> None:
         tag = element.tag

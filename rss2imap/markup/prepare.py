@@ -36,7 +36,10 @@ _COPIES_ALLOWED = 100_000  # characters, on top of the markup's own length
 
 # The parser would read "&copy=1" in a text as "©=1", and int() refuses a reference of thousands of digits.
 _NOT_A_REFERENCE = re.compile(r"&(?=[a-zA-Z]\w{0,40}=|#[0-9]{20}|#[xX][0-9a-fA-F]{20})")
-_NUMERIC_REFERENCE = re.compile(r"&#(?:[0-9]+|[xX][0-9a-fA-F]+);?")
+_CONTROL_CHARACTER = re.compile(
+    r"&#(?:0*(?:[1-8]|1[14-9]|2[0-9]|3[01]|127|6553[45])(?![0-9])|x0*(?:[1-8bef]|1[0-9a-f]|7f|fff[ef])(?![0-9a-f]));?",
+    re.I,
+)
 _ESCAPED_HTML = re.compile(r"&lt;(?:/(?:p|div|li)|br ?/?)&gt;|&lt;(?:a href|img src)=", re.I)
 _ESCAPED_TAG = re.compile(r"&lt;/?[a-zA-Z](?:(?!&[lg]t;).)*&gt;", re.S)
 _ESCAPED_TAG_AS_WORD = re.compile(r"""(?<![^\s("'`“‘])&lt;/?\w+ ?/?&gt;(?![^\s.,;:!?)"'`”’])""")
@@ -46,12 +49,10 @@ _ESCAPED_LINE_BREAK = re.compile(r"\S&lt;br ?/?&gt;", re.I)
 def prepared(markup: str) -> str:
     markup = printable(markup)
     if _is_escaped_twice(markup):
-        markup = html.unescape(_NOT_A_REFERENCE.sub("&amp;", markup))
+        markup = printable(html.unescape(_NOT_A_REFERENCE.sub("&amp;", markup)))
     before, *sections = markup.split("<![CDATA[")
     markup = before + "".join(map(_without_cdata_end, sections))
-    markup = _NOT_A_REFERENCE.sub("&amp;", markup)
-    # A reference can stand for a control character too.
-    markup = _NUMERIC_REFERENCE.sub(lambda found: found[0] if html.unescape(found[0]) else "", markup)
+    markup = _CONTROL_CHARACTER.sub("", _NOT_A_REFERENCE.sub("&amp;", markup))
     return _TagRewriter(markup).rewritten()
 
 

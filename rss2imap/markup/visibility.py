@@ -14,6 +14,11 @@ _NOTHING_LEFT = re.compile(
 )
 # KaTeX and MathJax draw a formula with hundreds of spans, beside the MathML that we show instead.
 _HIDDEN_CLASSES = frozenset(("sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden", "katex-html"))
+# This selects all that is_switched_off can be true of, and little else.
+MAYBE_SWITCHED_OFF = ", ".join(
+    ["[hidden]", *(f"[style*={name} i]" for name in ("display", "visibility", "mso-hide"))]
+    + [f".{name}" for name in _HIDDEN_CLASSES]
+)
 Attributes = dict[str, str]
 
 

@@ -10,7 +10,7 @@ from rss2imap.store import records
 _DELIVERED = "folder, message_id, hash, sent, edits, adopted, gone"
 
 
-class _RecentBodies:
+class RecentBodies:
     """Mail is made soon after its article is stored. Handing the same body back saves parsing it again."""
 
     def __init__(self) -> None:
@@ -18,21 +18,25 @@ class _RecentBodies:
         self._size = 0
 
     def add(self, body: str) -> None:
-        if not isinstance(body, Body) or body in self._bodies:
+        if not isinstance(body, Body) or body.tree is None or body in self._bodies:
             return
         self._bodies[body] = body
         self._size += body.size_when_parsed()
         while self._size > MAX_PARSED_BYTES:
-            self._size -= self._bodies.pop(next(iter(self._bodies))).size_when_parsed()
+            self.discard(next(iter(self._bodies)))
 
-    def get(self, markup: str) -> Body:
-        return self._bodies.get(markup) or Body(markup)
+    def discard(self, markup: str) -> None:
+        if (body := self._bodies.pop(markup, None)) is not None:
+            self._size -= body.size_when_parsed()
+
+    def get(self, markup: str) -> str:
+        return self._bodies.get(markup, markup)
 
 
 class Articles:
     def __init__(self, connection: apsw.Connection) -> None:
         self._sql = connection.execute
-        self._just_written = _RecentBodies()
+        self.just_written = RecentBodies()
 
     def get(self, id_: int) -> Article:
         query = """
@@ -47,7 +51,7 @@ class Articles:
             date=date,
             first_seen=first_seen,
             reason=reason,
-            item=records.load(Item, item, first_seen=first_seen)._replace(body=self._just_written.get(body or "")),
+            item=records.load(Item, item, first_seen=first_seen)._replace(body=self.just_written.get(body or "")),
             pruned=body is None,
             page=page,
             story=story,
@@ -115,7 +119,7 @@ class Articles:
             INSERT INTO bodies (article, stored, body, page) VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET stored = excluded.stored, body = excluded.body, page = excluded.page"""
         self._sql(query, (id_, now, item.body, item.full_text or None))
-        self._just_written.add(item.body)
+        self.just_written.add(item.body)
 
     def restore_body(self, id_: int, item: Item, content_hash: str, now: float) -> None:
         """Stores the text again if it was pruned, or if the article was known only from its mail."""
