@@ -16,7 +16,7 @@ DISGUISE = "plain--"
 _SPECIAL = tags.names(
     "body form frameset head html iframe noembed noframes plaintext select template textarea title xmp"
 )
-DISGUISED = [DISGUISE + name for name in _SPECIAL | tags.TABLE_PARTS]
+DISGUISED = [DISGUISE + name for name in _SPECIAL | tags.TABLE_PARTS | {"div"}]
 
 _SPACE = r"\t\n\f\r "
 _ATTRIBUTE = re.compile(
@@ -31,6 +31,7 @@ _END_TAG = re.compile(r"</([a-zA-Z][^\s/<>]*)")
 _END_OF_COMMENT = re.compile(r"--\s*>|--!>")
 _END_OF_CODE = {name: re.compile(rf"</{name}(?:[\s/][^<>]*)?>", re.I) for name in ("script", "style")}
 _MAX_RESTARTS = 20  # Each tag that never ends has cost a search of all that follows it.
+_MAX_OPEN = 200  # At a depth of 512 the parser empties every element, so that links would lose their words.
 _COPY_COST = 50  # An element costs the parser about as much as this many characters.
 _COPIES_ALLOWED = 100_000  # characters, on top of the markup's own length
 
@@ -147,12 +148,14 @@ class _TagRewriter:
         is_open = self._open_names.get
         if is_open("svg") and name in tags.ENDS_SVG and not any(map(is_open, tags.HTML_IN_SVG)):
             self._close("svg")
-        if is_open("p") and name in tags.BLOCKS and not any(map(is_open, tags.HOLD_BLOCKS)):
+        is_stray_cell = name in tags.TABLE_PARTS and not is_open("table")
+        if is_open("p") and name in tags.BLOCKS and not is_stray_cell and not any(map(is_open, tags.HOLD_BLOCKS)):
             self._close("p")
         if self._copy_cost and name not in tags.KEPT_INLINE:
             self._limit_copies()
-        is_special = name in _SPECIAL or (name in tags.TABLE_PARTS and not is_open("table"))
-        written = DISGUISE + name if is_special else name
+        if len(self._open) > _MAX_OPEN:
+            self._limit_depth()
+        written = DISGUISE + name if name in _SPECIAL or is_stray_cell else name
         self._parts.append(f"<{written}{attributes}>")
         if name not in tags.VOID:
             cost = _COPY_COST + len(attributes) if name in tags.REOPENED else 0
@@ -166,8 +169,7 @@ class _TagRewriter:
         elif name == "br":
             self._start(name, "")
         elif name in tags.BLOCKS:  # It still keeps two words apart.
-            self._start("div", "")
-            self._close("div")
+            self._parts.append(f"<{DISGUISE}div></{DISGUISE}div>")
 
     def _close(self, name: str) -> None:
         """What was opened inside an element ends with it. The parser would let some of that run on."""
@@ -180,6 +182,10 @@ class _TagRewriter:
         self._open_names[name] -= 1
         self._copy_cost -= cost
         return name
+
+    def _limit_depth(self) -> None:
+        if len(self._open) - sum(self._open_names[name] for name in tags.ENDED_BY_THE_NEXT) > _MAX_OPEN:
+            self._close_last()
 
     def _limit_copies(self) -> None:
         """The parser opens unclosed formatting again in every block. 900 <font> in 5,000 <li> would take gigabytes."""

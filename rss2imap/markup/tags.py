@@ -26,7 +26,8 @@ OTHER_BLOCKS = names(
 BLOCKS = KEPT_BLOCKS | OTHER_BLOCKS
 NOT_SHOWN = names("datalist noembed noframes script select style template title")
 EMBEDDING = names("audio iframe object script video")
-OFTEN_UNCLOSED = FORMATTING | names("center dd dt li option p td th tr")
+ENDED_BY_THE_NEXT = names("dd dt li option p td th tr")
+OFTEN_UNCLOSED = FORMATTING | ENDED_BY_THE_NEXT | {"center"}
 KNOWN = (
     VOID
     | FORMATTING

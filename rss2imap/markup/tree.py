@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import turbohtml
 from turbohtml import Element, Node, Text
 
+from rss2imap.markup import tags
 from rss2imap.markup.prepare import DISGUISE, DISGUISED, prepared
 from rss2imap.model import Body
 
@@ -15,6 +16,9 @@ _DEEPEST = "." + "/*" * MAX_DEPTH
 def parse(markup: str) -> Element:
     """Returns a new <body> element, which the caller may change."""
     root = turbohtml.parse_fragment(prepared(markup), "body", positions=False)
+    root.tag = "body"  # Until it is set, selectors such as "body > p" do not see the name.
+    for template in root.find_all(f"{DISGUISE}template"):
+        template.extract()  # It is never shown, and turbohtml lets no element take this name.
     for each in root.iter_elements(DISGUISED):
         each.tag = each.tag.removeprefix(DISGUISE)
     for deepest in root.xpath_iter(_DEEPEST):
@@ -52,4 +56,6 @@ def _flatten(deepest: Element) -> None:
     for each in list(deepest.iter_elements(include_self=True)):
         children = each.children
         first = next((place for place, child in enumerate(children) if isinstance(child, Element)), len(children))
-        each.insert_after(*children[first:])
+        if moved := children[first:]:
+            # The end of a block still keeps two words apart.
+            each.insert_after(*moved, *([Element("div")] if each.tag in tags.BLOCKS else []))

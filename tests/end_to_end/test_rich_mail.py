@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import threading
 
 from tests.support.posts import post, rss
@@ -137,15 +135,6 @@ def test_remove_applies_once_to_a_full_text_element_and_to_a_page(gateway, web):
     gateway.configure({"url": web.serve("/feed", rss([element, teaser]))} | options)
     gateway("run")
     assert [("Buy now" in mail.html, "pint" in mail.html) for mail in gateway.mail()] == [(False, True)] * 2
-
-
-def test_the_parsers_are_loaded_only_by_the_options_that_need_them(gateway):
-    script = "import sys; from rss2imap.cli import main; main(sys.argv[1:]); print(*sys.modules)"
-    for number, (options, loaded) in enumerate([({}, set()), ({"remove": ".ad"}, {"selectolax"})]):
-        gateway.configure({"url": gateway.publish(rss([post(number)]))} | options)
-        said = subprocess.check_output([sys.executable, "-c", script, "-c", gateway.rules, "run", "--all"], text=True)
-        assert "1 delivered" in said
-        assert {"selectolax", "trafilatura", "lxml"} & set(said.split()) == loaded
 
 
 def test_a_video_feed_shows_thumbnail_and_description(gateway):

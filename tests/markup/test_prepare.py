@@ -14,12 +14,13 @@ FONTS = "".join(f"<font size={number}>" for number in range(900))
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        ("<p><b hidden>One</p><p>Two</p>", "Two"),
+        ("<p><b class=sr-only>One</p><p>Two</p>", "Two"),
         ("Zero <span hidden><div>One</span> Two", "Zero Two"),
         ("<textarea><b>One</b> &amp; two</textarea>", "One & two"),
         ("<xmp><b>One</b></xmp> two", "One two"),
         ("<p>One</p><plaintext><p>Two</p>", "One Two"),
         ("<iframe src=//v.example/1 /><p>One</p>", "Embedded content (v.example) One"),
+        ("<template><p>One</p></template>Two", "Two"),
         ("<title/><p>One</p>", "One"),
         ("<p>One</p><frameset cols=2><p>Two</p>", "One Two"),
         ("One<body class=a>Two</body>Three", "One Two Three"),
@@ -34,6 +35,11 @@ FONTS = "".join(f"<font size={number}>" for number in range(900))
 )
 def test_no_text_is_swallowed(written, expected):
     assert visible_text(as_html(written)) == expected
+
+
+@pytest.mark.parametrize("stray", ["</form>", "<td>"])
+def test_a_stray_tag_does_not_take_the_words_out_of_a_link(stray):
+    assert "Two" in parse(as_html(f'<p>One <a href="/2">{stray}Two</a></p>')).select("a")[-1].text
 
 
 def test_a_reference_cannot_bring_in_a_control_character():
@@ -56,8 +62,9 @@ def test_unclosed_formatting_is_not_copied_without_end(markup):
     assert root.text.count("x") == 2000
 
 
-def test_what_lies_too_deep_keeps_its_order_and_its_links():
-    markup = "<div>" * (MAX_DEPTH + 50) + '<p>One <a href="/2">two</a> three</p>four' + "</div>" * 200 + "five"
+@pytest.mark.parametrize("depth", [MAX_DEPTH + 50, 2000])
+def test_what_lies_too_deep_keeps_its_order_and_its_links(depth):
+    markup = "<div>" * depth + '<p>One <a href="/2">two</a> three</p>four' + "</div>" * depth + "five"
     assert visible_text(markup) == "One two three four five"
     assert '<a href="https://a.example/2">two</a>' in as_html(markup)
 
