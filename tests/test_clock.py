@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from rss2imap.clock import next_beat, next_time, parse_times
-from rss2imap.digests.top_stories import period_start
+from rss2imap.digests.schedule import period_start
 from rss2imap.text import DAY, HOUR
 
 

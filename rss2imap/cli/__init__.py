@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
 
-from rss2imap.cli.arguments import parse
+from rss2imap.cli.arguments import parser
+from rss2imap.cli.debug import debugging
 from rss2imap.cli.terminal import complain
 from rss2imap.cli.threads import keep_threads_small
 from rss2imap.config.load import config_path
@@ -24,7 +25,7 @@ def _terminate(*_: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse(sys.argv[1:] if argv is None else argv)
+    arguments = parser().parse_args(argv)
     arguments.config = config_path(arguments.config, os.environ)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron's locale may not hold a feed's script
@@ -34,8 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with ExitStack() as stack:
             if arguments.debug:
-                from rss2imap.cli.debug import debugging
-
                 stack.enter_context(debugging(arguments.config))
             # Only the module of the command that runs is imported, which keeps an idle run small.
             status: int = getattr(import_module(f"rss2imap.cli.{module}"), function)(arguments)

@@ -1,7 +1,7 @@
 """Defines every command and flag. The shell completion is generated from these definitions."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable, Sequence
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable
 
 from rss2imap import __version__
 
@@ -9,28 +9,13 @@ _FEED_HELP = "a feed's name or address"
 Command = Callable[[str, str, str, str], ArgumentParser]  # adds a command, given its name, handler, summary and example
 
 
-def parse(words: Sequence[str]) -> Namespace:
-    """Cron calls `run` every few minutes, and defining the other commands would be a good part of an idle run."""
-    return parser(only_run=_is_run(words)).parse_args(words)
-
-
-def _is_run(words: Sequence[str]) -> bool:
-    """Only the usual spellings are recognised. Any other gets the whole parser."""
-    match words:
-        case ["-c" | "--config", _, *rest] | ["-q" | "--quiet" | "-v" | "--verbose", *rest]:
-            return _is_run(rest)
-        case ["run", *_]:
-            return True
-    return False
-
-
-def parser(for_files: object = None, only_run: bool = False) -> ArgumentParser:
+def parser(for_files: object = None) -> ArgumentParser:
     """Return the argument parser. `for_files` is the completion library's marker for arguments that name a file."""
     top = ArgumentParser(
         prog="rss2imap",
         description="Turns feeds into mail, each article once.",
         epilog="example:\n  rss2imap init && rss2imap add example.org && rss2imap run",
-        formatter_class=_formatter,
+        formatter_class=RawDescriptionHelpFormatter,
     )
     top.add_argument("--version", action="version", version=f"rss2imap {__version__}")
     _add_common_flags(top, None)
@@ -42,25 +27,20 @@ def parser(for_files: object = None, only_run: bool = False) -> ArgumentParser:
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
             epilog=f"example:\n  rss2imap {name} {example}".rstrip(),
-            formatter_class=_formatter,
+            formatter_class=RawDescriptionHelpFormatter,
         )
         sub.set_defaults(handler=handler)
         _add_common_flags(sub, SUPPRESS)  # They are repeated here so that they work after the command too.
         return sub
 
-    groups = (_add_setup_commands, _add_run, _add_delivery_commands, _add_inspection_commands)
-    for add_commands in [_add_run] if only_run else groups:
-        add_commands(command)
+    _add_setup_commands(command)
+    _add_delivery_commands(command)
+    _add_inspection_commands(command)
     for each in (top, *commands.choices.values()):
         for action in each._actions:
             if action.metavar in ("FILE", "DIR"):
                 vars(action)["complete"] = for_files
     return top
-
-
-def _formatter(prog: str) -> RawDescriptionHelpFormatter:
-    """Return a formatter of fixed width. Without a width, argparse imports shutil and three compression libraries."""
-    return RawDescriptionHelpFormatter(prog, width=80)
 
 
 def _add_common_flags(target: ArgumentParser, default: object) -> None:
@@ -122,15 +102,13 @@ def _add_setup_commands(command: Command) -> None:
     )
 
 
-def _add_run(command: Command) -> None:
-    run = command("run", "passes.run_once", "poll the feeds that are due, and deliver what is waiting", "--all")
+def _add_delivery_commands(command: Command) -> None:
+    run = command("run", "run.run_once", "poll the feeds that are due, and deliver what is waiting", "--all")
     run.add_argument("feeds", nargs="*", metavar="FEED", help=f"{_FEED_HELP}; polled whether due or not")
     run.add_argument("--all", action="store_true", help="also poll the feeds that are not yet due")
     run.add_argument("--dry-run", action="store_true", help="print each new article and its folder; change nothing")
     run.add_argument("--catch-up", action="store_true", help="record what is in the feeds as seen; deliver nothing")
 
-
-def _add_delivery_commands(command: Command) -> None:
     command("watch", "watch.watch", "stay up, and run whenever something is due", "-q")
 
     resend = command("resend", "passes.resend", "deliver a feed's stored articles again", '"Harbour Light"')

@@ -60,7 +60,7 @@ def _send_tests(config: Config, quiet: bool) -> int:
     for name in (MAIL, *config.outputs):
         try:
             if name == MAIL:
-                _test_mailbox(test, config, quiet)
+                _test_mailbox(test, config, quiet, now)
             else:
                 open_output(config.outputs[name]).send([test], now)
         except Error as error:
@@ -72,9 +72,9 @@ def _send_tests(config: Config, quiet: bool) -> int:
     return int(failed)
 
 
-def _test_mailbox(test: Notification, config: Config, quiet: bool) -> None:
+def _test_mailbox(test: Notification, config: Config, quiet: bool, now: float) -> None:
     with closing(open_mailbox(config)) as mailbox:
-        findings = list(probe_mailbox(mailbox, config.root, with_keywords=bool(config.imap)))
+        findings = list(probe_mailbox(mailbox, config.root, with_keywords=bool(config.imap), now=now))
         shown = [each for each in findings if not (quiet and each.works)]
         if shown:
             say("In a scratch folder:")
@@ -83,7 +83,7 @@ def _test_mailbox(test: Notification, config: Config, quiet: bool) -> None:
         if any(each.is_essential and not each.works for each in findings):
             raise Error("delivery cannot be relied on with this mailbox")
         folder = create_folder(mailbox, config.own_folder(test.kind))
-        (outcome,) = mailbox.append(folder, [render_notification(test, time.time())])
+        (outcome,) = mailbox.append(folder, [render_notification(test, now)])
     if isinstance(outcome, Refusal):
         raise Error(outcome.message)
 

@@ -11,9 +11,12 @@ from rss2imap.config.load import load
 from rss2imap.config.settings import Config
 from rss2imap.delivery.mail import MailDelivery
 from rss2imap.errors import UsageError
+from rss2imap.maintenance import resend as resending
+from rss2imap.maintenance.rebuild import read_every_folder
 from rss2imap.model import MAIL
+from rss2imap.net.session import reusing_connections
 from rss2imap.polling import due
-from rss2imap.run import Request, run
+from rss2imap.run import RunOptions, run
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store, open_store
 from rss2imap.store.lock import DatabaseBusy, RunStuck
@@ -26,17 +29,15 @@ def opened(config: Config, reporter: Reporter, dry_run: bool = False) -> Iterato
         yield store, RunLog(reporter, config.secrets)
 
 
-def run_once(arguments: Namespace) -> int:
-    config, reporter = load(arguments.config), Reporter(arguments, arguments.dry_run)
-    delivers = not (arguments.dry_run or arguments.catch_up)
-    request = Request(
-        feeds=tuple(arguments.feeds), force=arguments.all or not delivers, catch_up=arguments.catch_up, deliver=delivers
-    )
+def make_pass(config: Config, arguments: Namespace) -> int:
+    reporter = Reporter(arguments, arguments.dry_run)
+    force = arguments.all or arguments.catch_up or arguments.dry_run
+    options = RunOptions(tuple(arguments.feeds), force, arguments.catch_up, arguments.dry_run)
     try:
         with opened(config, reporter, arguments.dry_run) as (store, log):
-            run(config, store, log, request)
-            backlog = store.outbox.backlog(time.time()) if delivers else []
-            summary = run_summary(log.counts, sum(each.waiting for each in backlog), delivers)
+            run(config, store, log, options)
+            backlog = store.outbox.backlog(time.time()) if options.delivers else []
+            summary = run_summary(log.counts, sum(each.waiting for each in backlog), options.delivers)
             if arguments.verbose:
                 summary += f" {store.seconds_writing:.3f}s in write transactions."
     except RunStuck:
@@ -52,19 +53,17 @@ def run_once(arguments: Namespace) -> int:
 
 
 def resend(arguments: Namespace) -> int:
-    from rss2imap.maintenance import resend as resending
-    from rss2imap.net.session import reusing_connections
-
     if bool(arguments.feeds) == arguments.all:
         raise UsageError("name the feeds to resend, or give --all")
-    since = None if arguments.since is None else resending.parse_since(arguments.since, time.time())
+    now = time.time()
+    since = None if arguments.since is None else resending.parse_since(arguments.since, now)
     config, reporter = load(arguments.config), Reporter(arguments, arguments.dry_run)
     with opened(config, reporter, arguments.dry_run) as (store, log), MailDelivery(config, store, log) as mail:
         if arguments.all:
-            feeds = [(feed, state) for feed, state, _ in due.timetable(config, store, time.time())]
+            feeds = [(feed, state) for feed, state, _ in due.timetable(config, store, now)]
         else:
             feeds = due.named_feeds(config, store, tuple(arguments.feeds))
-        queued = resending.queue_again(feeds, since, config, store, log, time.time())
+        queued = resending.queue_again(feeds, since, config, store, log, now)
         if not arguments.dry_run:
             with reusing_connections():
                 mail.deliver_all()
@@ -90,8 +89,6 @@ def _preview(mails: list[tuple[str, str]], log: RunLog) -> None:
 
 
 def rebuild(arguments: Namespace) -> int:
-    from rss2imap.maintenance.rebuild import read_every_folder
-
     config, reporter = load(arguments.config), Reporter(arguments)
     with opened(config, reporter) as (store, log), MailDelivery(config, store, log) as mail:
         mail.with_mailbox(lambda synced: read_every_folder(synced, config, store, log, time.time()))

@@ -1,5 +1,6 @@
 """The command that moves delivered mail to where today's rules put it."""
 
+import time
 from argparse import Namespace
 
 from rss2imap.cli.passes import opened
@@ -29,7 +30,7 @@ def refile(arguments: Namespace) -> int:
         if refiler.has_work():
             mail.with_mailbox(refiler.refile)
         with store.transaction():
-            record_routing(feeds, config, store)
+            record_routing(feeds, config, store, time.time())
     moved, left = refiler.outcome
     if dry_run or not arguments.quiet:
         for (folder, target), number in sorted(moved.items()):

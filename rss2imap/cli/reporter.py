@@ -5,7 +5,10 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
+from tqdm import tqdm
+
 from rss2imap.cli.terminal import complain, say
+from rss2imap.markup.scan import headline
 from rss2imap.model import Item, Origin, Route, Verdict
 from rss2imap.runlog import Counted
 from rss2imap.text import count, shorten
@@ -24,8 +27,6 @@ class Reporter:
         if not self._shows_progress or (self._bar and self._bar.desc != stage):
             return
         if not self._bar:
-            from tqdm import tqdm
-
             self._bar = tqdm(
                 desc=stage, total=total, initial=done, leave=False, bar_format="{desc} |{bar}| {n}/{total}"
             )
@@ -50,8 +51,6 @@ class Reporter:
             )
         if not (self._verbose or (self._dry_run and (route or verdict.status == "edited"))):
             return
-        from rss2imap.markup.scan import headline
-
         say(f"{verdict.status}: {shorten(headline(item), 100)}  [{origin.name}; {verdict.reason}]")
         if route:
             place = f"a digest in {route.folder}" if route.mail_options.digest else route.folder

@@ -29,7 +29,7 @@ def stats(arguments: Namespace) -> int:
     log = RunLog(Reporter(arguments), config.secrets)
     # A copy of the database needs no lock, so this works while a run is at work.
     with open_store(config.database, "scratch") as store, ExitStack() as stack:
-        if until := paused_until(store, MAIL):
+        if until := paused_until(store, MAIL, now):
             raise Error(f"the server has asked for a pause until {iso_time(until)}")
         states = store.feeds.states()
         feeds = [(feed, states.get(feed.key, FeedState(feed.key))) for feed in config.feeds]

@@ -9,8 +9,11 @@ from rss2imap.cli.terminal import say, say_json, say_table
 from rss2imap.config.load import load
 from rss2imap.config.settings import Stories
 from rss2imap.errors import UsageError
+from rss2imap.feeds.dates import timestamp
 from rss2imap.model import StoryArticle
 from rss2imap.store.database import open_store
+from rss2imap.stories.grouping import Window
+from rss2imap.stories.replay import read_articles, replay
 from rss2imap.stories.score import Score, score, voices
 from rss2imap.text import iso_time, shorten
 
@@ -60,10 +63,6 @@ def _as_json(parts: Score, articles: list[StoryArticle]) -> dict[str, object]:
 
 
 def _replay(arguments: Namespace) -> int:
-    from rss2imap.feeds.dates import timestamp
-    from rss2imap.stories.grouping import Window
-    from rss2imap.stories.replay import read_articles, replay
-
     settings = load(arguments.config, strict=False).stories if os.path.exists(arguments.config) else Stories()
     try:
         with open(sys.stdin.fileno() if arguments.replay == "-" else arguments.replay, encoding="utf-8-sig") as lines:

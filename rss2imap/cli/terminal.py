@@ -1,8 +1,10 @@
 """Prints and prompts. Text from a feed is printed through here, so that it cannot control the terminal."""
 
+import json
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from typing import TextIO
 
@@ -31,8 +33,6 @@ def ask(question: str, default: str = "") -> str:
 
 
 def say_json(value: object) -> None:
-    import json
-
     print(json.dumps(value, indent=2))
 
 
@@ -49,8 +49,6 @@ def home_relative(path: str) -> str:
 
 def _width(text: str) -> int:
     """Return the number of terminal columns that the text takes."""
-    import unicodedata
-
     width = 0
     for character in text:
         if unicodedata.east_asian_width(character) in "WF":

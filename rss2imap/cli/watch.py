@@ -9,10 +9,10 @@ from rss2imap.cli.reporter import Reporter, run_summary
 from rss2imap.config.load import load, read_text
 from rss2imap.config.settings import Config
 from rss2imap.control.schedule import next_check
-from rss2imap.digests.announce import next_story_digest
+from rss2imap.digests.schedule import next_top_stories
 from rss2imap.errors import Error, UsageError
 from rss2imap.polling.due import next_wake
-from rss2imap.run import Request, run
+from rss2imap.run import RunOptions, run
 from rss2imap.sleep import sleep
 from rss2imap.store.lock import DatabaseBusy, RunStuck
 from rss2imap.text import MINUTE, count
@@ -27,11 +27,10 @@ def watch(arguments: Namespace) -> int:
     reporter.summary(f"Watching {count(len(config.feeds), 'feed')}; Ctrl-C stops.")
     with suppress(KeyboardInterrupt):  # SIGTERM raises this too. The next pass finishes what it cuts short.
         while True:
-            wake = _one_pass(config, reporter)
-            started = time.time()
+            wait, started = _one_pass(config, reporter), time.time()
             # A clock that is set back ends the wait too.
-            while started <= time.time() < wake and text == _text(arguments.config):
-                sleep(min(_LOOK_EVERY, wake - time.time()))
+            while 0 <= (waited := time.time() - started) < wait and text == _text(arguments.config):
+                sleep(min(_LOOK_EVERY, wait - waited))
             edited_text = _text(arguments.config)
             if edited_text != text:
                 text = edited_text
@@ -43,25 +42,28 @@ def watch(arguments: Namespace) -> int:
 
 
 def _one_pass(config: Config, reporter: Reporter) -> float:
-    """Returns when to wake. The lock is held only during a pass, so other commands work in between."""
+    """Returns how long to wait. The lock is held only during a pass, so other commands work in between."""
     try:
         with opened(config, reporter) as (store, log):
-            run(config, store, log, Request(watching=True))
+            run(config, store, log, RunOptions(watching=True))
+            now = time.time()
             if log.counts:
-                waiting = sum(each.waiting for each in store.outbox.backlog(time.time()))
+                waiting = sum(each.waiting for each in store.outbox.backlog(now))
                 reporter.summary(run_summary(log.counts, waiting, delivers=True))
-            wake = min(next_wake(config, store, time.time()), next_story_digest(config, store, time.time()))
-            return min(wake, next_check(config.control, store, time.time(), watching=True)) if config.control else wake
+            wake = min(next_wake(config, store, now), next_top_stories(config, store, now))
+            if config.control:
+                wake = min(wake, next_check(config.control, store, now, watching=True))
+            return wake - now
     except RunStuck as error:
         reporter.problem(str(error))
-        return time.time() + 10 * MINUTE
+        return 10 * MINUTE
     except DatabaseBusy:
-        return time.time() + _WHEN_BUSY
+        return _WHEN_BUSY
     except UsageError:
         raise
     except Error as error:
         reporter.problem(str(error))
-        return time.time() + MINUTE
+        return MINUTE
 
 
 def _text(file: str) -> str | None:

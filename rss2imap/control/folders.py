@@ -4,11 +4,13 @@ A request is recorded as done in the same transaction that queues its receipt or
 moved out, so a run that dies in between moves the mail next time and does nothing else.
 """
 
-import time
 from collections.abc import Sequence
 
 from rss2imap.config.load import load
 from rss2imap.config.settings import Config, Feed
+from rss2imap.control import actions, request, saving
+from rss2imap.control.schedule import LAST_CHECK
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.delivery.sync import SyncedMailbox, kept
 from rss2imap.errors import Error
 from rss2imap.mail.headers import feed_headers
@@ -38,8 +40,20 @@ Afterwards a news mail goes back to its folder, and any other to Done. Nothing i
 Changes and failures are reported in {status}."""
 
 
-class ControlFolders:
-    def __init__(self, config: Config, store: Store, log: RunLog) -> None:
+def take_requests(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> Config:
+    """Returns the settings as the requests have left them."""
+    with store.transaction():
+        store.set_checkpoint(LAST_CHECK, now)
+    folders = _ControlFolders(config, store, log, now)
+    mail.with_mailbox(folders.check)
+    if folders.config is not config:
+        mail.change_settings(folders.config)
+    return folders.config
+
+
+class _ControlFolders:
+    def __init__(self, config: Config, store: Store, log: RunLog, now: float) -> None:
+        self._now = now
         self.config, self._store, self._log = config, store, log  # `config` follows the changes that requests make.
         self._root = config.own_folder("guide")
         self._requests_left = MAX_REQUESTS
@@ -57,7 +71,7 @@ class ControlFolders:
             if not synced.idle_mailbox().exists(synced.spelling(folder)):
                 synced.create(folder)
         if not self._store.checkpoint(_GUIDE_SENT):
-            now, config = time.time(), self.config
+            now, config = self._now, self.config
             text = _GUIDE.format(saved=config.own_folder("saved"), status=config.own_folder("notice"))
             guide = Notification("guide", "guide", "How to run rss2imap from here", int(now), text)
             with self._store.transaction():
@@ -87,10 +101,7 @@ class ControlFolders:
                 self._store.requests.forget(action, [name])
 
     def _carry_out(self, action: str, name: str, mail: AnyMail, folder: str, synced: SyncedMailbox) -> None:
-        # These load the libraries for feeds and pages, which a check that finds nothing does without.
-        from rss2imap.control import actions, request, saving
-
-        store, now = self._store, time.time()
+        store, now = self._store, self._now
         # The first address in a digest of several feeds would choose one of them by chance.
         is_mixed_digest = (
             isinstance(mail, FoundMail) and mail.feed == f"{OWN_FEEDS}digest" and not self._source_of(mail)

@@ -3,11 +3,11 @@
 Such mail was sent by another machine, by this one before its database was lost or restored, or it has been moved here.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
+from rss2imap.articles.discussion import are_other_discussions
 from rss2imap.articles.hash_version import digest_of, is_stale
 from rss2imap.articles.identity import identify
 from rss2imap.articles.stale import is_mail_of, is_mended, pair_with_stale
@@ -20,7 +20,7 @@ from rss2imap.store.database import Store
 from rss2imap.text import MINUTE
 
 
-def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store) -> int:
+def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store, now: float) -> int:
     """Call this inside a transaction. Returns how many articles were not known to be in this folder as they are."""
     by_feed: dict[str, dict[str, list[FoundMail]]] = defaultdict(lambda: defaultdict(list))
     for mail in sorted(mails, key=lambda mail: mail.revision):
@@ -28,7 +28,7 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store)
             by_feed[mail.feed][mail.key].append(mail)
     feed_keys = {name: feed.key for feed in config.feeds if by_feed for name in feed_headers(feed.origin(""))}
 
-    adopted, now = 0, time.time()
+    adopted = 0
     for address, by_key in by_feed.items():
         feed = store.feeds.id_of(feed_keys.get(address, address))
         latest = [versions[-1].fingerprint for versions in by_key.values()]
@@ -93,9 +93,6 @@ def _same_article(mail: FoundMail, verdict: Verdict, store: Store) -> int:
     if store.articles.delivered(verdict.article):
         return 0
     stored, shown = store.articles.get(verdict.article).item, Item(guid=mail.guid, link=mail.link)
-    # This loads the HTML parser, which a look into the control folders does without.
-    from rss2imap.articles.discussion import are_other_discussions
-
     return 0 if are_other_discussions(stored, shown) else verdict.article
 
 
@@ -132,7 +129,7 @@ def _record(mail: FoundMail, article: int, folder: str, is_current: bool, store:
         replaces_old = isinstance(row.content, RoutedArticle) and row.content.route.mail_options.updates == "replace"
         # Whoever sent this mail may have died before removing the one that it replaces.
         if before and replaces_old and row.state.phase in states.WAITING:
-            advance(store, [row], states.SentElsewhere(replaces=before.message_id))
+            advance(store, [row], states.SentElsewhere(replaces=before.message_id), now)
     return True
 
 

@@ -2,6 +2,8 @@
 
 A row is durably marked as in doubt before its mail is sent. If the outcome never comes back, the next run looks for
 the mail before it sends it again.
+
+The thread runs nothing but the mailbox's `append`, and mailboxes/ may not import the store.
 """
 
 import time
@@ -29,6 +31,7 @@ Batch = Sequence[tuple[SendPlan, Email]]
 
 class PendingBatch(NamedTuple):
     folder: str
+    batch: Batch
     rows: Sequence[OutboxRow]  # all in doubt
     outcomes: Future[list[Appended | Refusal]]
 
@@ -66,32 +69,34 @@ class Appender:
         self.finish_batch()
         if not self.accepts(folder):
             return
+        now = time.time()
         with self._store.transaction(durable=True):
             rows = [
-                plan.row._replace(state=advance_row(self._store, plan.row, states.Sending(email.message_id)))
+                plan.row._replace(state=advance_row(self._store, plan.row, states.Sending(email.message_id), now))
                 for plan, email in batch
             ]
         self._tried.update(row.id for row in rows)
-        self._pending = PendingBatch(
-            folder, rows, self._thread.submit(self._append, self.synced.spelling(folder), batch)
-        )
+        outcomes = self._thread.submit(self._mailbox.append, self.synced.spelling(folder), [mail for _, mail in batch])
+        self._pending = PendingBatch(folder, batch, rows, outcomes)
 
     def finish_batch(self) -> None:
         """Waits for the pending batch, if there is one, and records its outcome."""
         if not self._pending:
             return
-        folder, rows, future = self._pending
+        folder, batch, rows, future = self._pending
         self._pending = None
+        future.exception()  # This waits for the answer.
+        now = time.time()
         try:
-            outcomes = future.result()
+            outcomes = self._with_smaller_mails(self.synced.spelling(folder), batch, future.result())
         except FolderError as error:
-            self.give_up_folder(folder, [row.id for row in rows], error)
+            self.give_up_folder(folder, [row.id for row in rows], error, now)
             return
         except MailboxBusy:
             raise  # The rows stay in doubt, and are not blamed.
         except Error as error:
             with self._store.transaction():
-                advance(self._store, rows, states.ConnectionLost(self._log.redact(error)))
+                advance(self._store, rows, states.ConnectionLost(self._log.redact(error)), now)
             raise
         answered = list(zip(rows, outcomes, strict=True))
         with self._store.transaction():
@@ -99,21 +104,21 @@ class Appender:
             self.synced.record_appended(folder, stored)
             for row, outcome in answered:
                 if isinstance(outcome, Refusal):
-                    self._record_refusal(row, outcome)
+                    self._record_refusal(row, outcome, now)
                 else:
-                    self._record_success(row, outcome)
+                    self._record_success(row, outcome, now)
         for refusal in (outcome for outcome in outcomes if isinstance(outcome, Refusal)):
             if refusal.kind == "busy":
                 raise MailboxBusy(refusal.message, refusal.retry_after)
             if refusal.kind == "full":
                 self._unusable_folders.add(folder)
 
-    def give_up_folder(self, folder: str, ids: Sequence[int], error: FolderError) -> None:
+    def give_up_folder(self, folder: str, ids: Sequence[int], error: FolderError, now: float) -> None:
         """Leaves the folder alone for the rest of the pass. The other folders may still be fine."""
         self.finish_batch()
         self._unusable_folders.add(folder)
         with self._store.transaction():
-            advance(self._store, self._store.outbox.rows(ids), states.Blocked(self._log.redact(error)))
+            advance(self._store, self._store.outbox.rows(ids), states.Blocked(self._log.redact(error)), now)
         self._log.failure(f"{error}; the mail waits")
 
     def close(self, interrupt: bool) -> None:
@@ -123,9 +128,10 @@ class Appender:
         self._thread.shutdown()
         self._mailbox.close()
 
-    def _append(self, folder: str, batch: Batch) -> list[Appended | Refusal]:
-        """This and _retry_smaller run in the thread, so they must not use the database."""
-        outcomes = self._mailbox.append(folder, [email for _, email in batch])
+    def _with_smaller_mails(
+        self, folder: str, batch: Batch, outcomes: list[Appended | Refusal]
+    ) -> list[Appended | Refusal]:
+        """Returns the outcomes after each mail that was too large has been tried in its smaller forms."""
         if any(isinstance(outcome, Refusal) and outcome.kind == "busy" for outcome in outcomes):
             return outcomes
         return [
@@ -143,17 +149,18 @@ class Appender:
                 (outcome,) = self._mailbox.append(folder, [email])
         return outcome
 
-    def _record_success(self, row: OutboxRow, place: Appended) -> None:
-        record_stored(self._store, row, row.content.article.hash if isinstance(row.content, RoutedArticle) else "")
+    def _record_success(self, row: OutboxRow, place: Appended, now: float) -> None:
+        content_hash = row.content.article.hash if isinstance(row.content, RoutedArticle) else ""
+        record_stored(self._store, row, content_hash, now)
         self._tried.discard(row.id)
         self._log.counts["delivered"] += 1
         if place.keywords_refused and not self._store.checkpoint(_KEYWORDS_REFUSED):
-            self._store.set_checkpoint(_KEYWORDS_REFUSED, time.time())
+            self._store.set_checkpoint(_KEYWORDS_REFUSED, now)
             self._log.problem('the server refuses keywords that a rule sets in "flags", so mail arrives without them')
 
-    def _record_refusal(self, row: OutboxRow, refusal: Refusal) -> None:
+    def _record_refusal(self, row: OutboxRow, refusal: Refusal, now: float) -> None:
         temporary = refusal.kind in ("full", "busy")
-        advance_row(self._store, row, states.Refused(self._log.redact(refusal.message), temporary))
+        advance_row(self._store, row, states.Refused(self._log.redact(refusal.message), temporary), now)
         if refusal.kind != "busy":  # A busy server ends the delivery, which is reported once for all mail.
             what = "takes no more for now" if temporary else f"refused mail for {row.folder}"
             self._log.failure(f"the mailbox {what} ({refusal.message}); the mail waits")

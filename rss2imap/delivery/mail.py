@@ -1,21 +1,21 @@
 """Holds a pass's one connection to the mailbox, which is opened only when there is something to do."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from typing import Self
 
 from rss2imap.config.settings import Config
 from rss2imap.delivery.lockout import open_with_backoff
+from rss2imap.delivery.outbox import advance, pause_output, paused_until
+from rss2imap.delivery.sender import MailSender
+from rss2imap.delivery.states import Blocked
+from rss2imap.delivery.sync import SyncedMailbox
 from rss2imap.errors import Error
 from rss2imap.mailboxes.protocol import LoginWithheld, MailboxBusy
-from rss2imap.model import MAIL, HeldArticle
+from rss2imap.model import MAIL
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 from rss2imap.text import iso_time
-
-if TYPE_CHECKING:
-    from rss2imap.delivery.sender import MailSender
-    from rss2imap.delivery.sync import SyncedMailbox
 
 
 class MailDelivery:
@@ -25,105 +25,64 @@ class MailDelivery:
         self._config, self._store, self._log = config, store, log
         self._sender: MailSender | None = None
         self._failure = ""
-        self._early_error: Error | None = None  # from get_ready, and not yet reported
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if self._sender:
-            self._sender.close(interrupt=error is not None)
+        self._disconnect(interrupt=error is not None)
         if self._failure:
-            from rss2imap.delivery.outbox import advance
-            from rss2imap.delivery.states import Blocked
-
+            now = time.time()
             with self._store.transaction():
-                advance(self._store, self._store.outbox.due(MAIL, time.time()), Blocked(self._failure))
+                advance(self._store, self._store.outbox.due(MAIL, now), Blocked(self._failure), now)
 
-    def get_ready(self) -> None:
-        """Logs in and loads the libraries for mail, for a caller that is waiting and expects to have some.
-
-        There may be no mail after all, so a failure is reported only when the mailbox is really needed.
-        """
-        from rss2imap.delivery.outbox import paused_until
-
-        if self._failure or self._early_error or paused_until(self._store, MAIL):
-            return
-        try:
-            self._logged_in().load_libraries()
-        except Error as error:
-            self._early_error = error
-            self._pause_if_asked(error)
+    def change_settings(self, config: Config) -> None:
+        self._disconnect(interrupt=False)
+        self._config = config
 
     def deliver_all(self) -> None:
         """Returns when the mailbox has answered for every mail that is due."""
-        if self._has_mail():
+        if self._sender or self._has_mail():
             self._attempt(lambda sender: sender.send_all())
-        elif self._sender and not self._failure:
-            self._attempt(lambda sender: sender.synced.sync_overtaken())
 
     def deliver_until(self, has_other_work: Callable[[], bool]) -> None:
         """Delivers until the caller has other work. The mailbox may still be storing a batch on return."""
         if self._has_mail():
             self._attempt(lambda sender: sender.send_until(has_other_work))
 
-    def with_mailbox(self, work: Callable[["SyncedMailbox"], None]) -> None:
+    def with_mailbox(self, work: Callable[[SyncedMailbox], None]) -> None:
+        """If the mailbox fails, that is reported and the work is left undone."""
         self._attempt(lambda sender: work(sender.synced))
-
-    def in_unrecorded_digests(self, folder: str) -> set[str]:
-        """Returns the keys of articles that need no digest in the folder. It is empty if the mailbox fails."""
-        from rss2imap.digests.unrecorded import in_unrecorded_digests
-
-        keys: set[str] = set()
-        self.with_mailbox(lambda synced: keys.update(in_unrecorded_digests(folder, synced, self._config, self._store)))
-        return keys
-
-    def reroute_held(self, held: Sequence[HeldArticle]) -> None:
-        from rss2imap.delivery.reroute import reroute_held_articles
-
-        reroute_held_articles(held, self._config, self._store)
 
     def _has_mail(self) -> bool:
         return self._store.outbox.is_due(MAIL, time.time())
 
-    def _attempt(self, work: Callable[["MailSender"], None]) -> None:
-        from rss2imap.delivery.outbox import paused_until  # An idle run never comes here.
-
+    def _attempt(self, work: Callable[[MailSender], None]) -> None:
         if self._failure:
             return
-        if self._early_error:
-            self._give_up(self._early_error)
-            return
-        if until := paused_until(self._store, MAIL):
-            self._failure = f"the server has asked for a pause until {iso_time(until)}"
-            self._log.counts["problems"] += 1
-            self._log.warning(f"{self._failure}; the mail waits")
+        now = time.time()
+        if until := paused_until(self._store, MAIL, now):
+            self._give_up(f"the server has asked for a pause until {iso_time(until)}", is_news=False)
             return
         try:
-            work(self._logged_in())
+            if not self._sender:
+                mailbox = open_with_backoff(self._config, self._store, now)
+                self._sender = MailSender(mailbox, self._config, self._store, self._log, now)
+            work(self._sender)
         except Error as error:
-            self._pause_if_asked(error)
-            self._give_up(error)
+            if isinstance(error, MailboxBusy) and error.retry_after:
+                with self._store.transaction():
+                    pause_output(self._store, MAIL, time.time() + error.retry_after)
+            self._give_up(str(error), is_news=not isinstance(error, LoginWithheld))
 
-    def _logged_in(self) -> "MailSender":
-        if not self._sender:
-            # The libraries for mail are large, and a run with nothing to deliver does without them.
-            from rss2imap.delivery.sender import MailSender
-
-            mailbox = open_with_backoff(self._config, self._store, time.time())
-            self._sender = MailSender(mailbox, self._config, self._store, self._log)
-        return self._sender
-
-    def _pause_if_asked(self, error: Error) -> None:
-        from rss2imap.delivery.outbox import pause_output
-
-        if isinstance(error, MailboxBusy) and error.retry_after:
-            with self._store.transaction():
-                pause_output(self._store, MAIL, time.time() + error.retry_after)
-
-    def _give_up(self, error: Error) -> None:
-        self._failure = self._log.redact(error)
-        # The refusal itself has been reported, and cron need not mail it again at every run.
-        tell = self._log.warning if isinstance(error, LoginWithheld) else self._log.problem
+    def _give_up(self, failure: str, is_news: bool) -> None:
+        """What an earlier run has reported is only a warning, so that cron does not mail it at every run."""
+        self._failure = self._log.redact(failure)
         self._log.counts["problems"] += 1
-        tell(f"{error}; the mail waits" if self._has_mail() else error)
+        tell = self._log.problem if is_news else self._log.warning
+        tell(f"{failure}; the mail waits" if self._has_mail() else failure)
+
+    def _disconnect(self, interrupt: bool) -> None:
+        if self._sender:
+            self._sender.close(interrupt)
+            self._sender = None

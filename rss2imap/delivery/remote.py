@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rss2imap.config.settings import Output
 from rss2imap.delivery import states
-from rss2imap.delivery.outbox import advance, pause_output, paused_until
+from rss2imap.delivery.outbox import advance, drop, pause_output, paused_until
 from rss2imap.errors import Error
 from rss2imap.model import OutboxRow
 from rss2imap.outputs.connect import open_output
@@ -22,40 +22,44 @@ def deliver_to_outputs(outputs: Mapping[str, Output], store: Store, log: RunLog)
             continue
         rows = store.outbox.rows_of_output(name)
         with store.transaction():
-            advance(store, rows, states.Unneeded())
+            drop(store, rows)
         log.problem(f'the output "{name}" is no longer configured: dropped {count(len(rows), "message")}')
 
 
 def _deliver(name: str, settings: Output, store: Store, log: RunLog) -> None:
-    if until := paused_until(store, name):
+    now = time.time()
+    if until := paused_until(store, name, now):
         with store.transaction():
-            advance(store, store.outbox.rows_of_output(name), states.Postponed(until))
+            advance(store, store.outbox.rows_of_output(name), states.Postponed(until), now)
         return
-    due = sorted(store.outbox.due(name, time.time()), key=lambda row: states.sending_rank(row.state))
+    due = sorted(store.outbox.due(name, now), key=lambda row: states.sending_rank(row.state))
     if not due:
         return
     output = open_output(settings)
     size = 1 if any(states.is_suspect(row.state) for row in due) else output.batch_size
     for start in range(0, len(due), size):
         rows = store.outbox.rows(row.id for row in due[start : start + size])
+        now = time.time()
         try:
-            output.send([row.content for row in rows], time.time())
+            output.send([row.content for row in rows], now)
         except Error as error:
             failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
-            _record_failure(name, rows, failure, store, log)
+            _record_failure(name, rows, failure, store, log, now)
             if not failure.only_this:
                 return
         else:
             with store.transaction(durable=True):
-                advance(store, rows, states.Accepted())
+                advance(store, rows, states.Accepted(), now)
             log.counts["delivered"] += len(rows)
 
 
-def _record_failure(name: str, rows: Sequence[OutboxRow], failure: NotDelivered, store: Store, log: RunLog) -> None:
-    until = time.time() + (failure.retry_after or states.backoff(rows[0].state))
+def _record_failure(
+    name: str, rows: Sequence[OutboxRow], failure: NotDelivered, store: Store, log: RunLog, now: float
+) -> None:
+    until = now + (failure.retry_after or states.backoff(rows[0].state))
     with store.transaction():
-        advance(store, rows, states.OutputFailed(log.redact(failure), until))
+        advance(store, rows, states.OutputFailed(log.redact(failure), until), now)
         if not failure.only_this:
-            advance(store, store.outbox.rows_of_output(name), states.Postponed(until))
+            advance(store, store.outbox.rows_of_output(name), states.Postponed(until), now)
             pause_output(store, name, until)
     log.failure(f"{name}: {failure}; it will be tried again")

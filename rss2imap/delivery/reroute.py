@@ -1,12 +1,11 @@
 """Routes the mail that waits from earlier runs by today's rules, so that mending rules.yaml releases it."""
 
-import time
 from collections.abc import Sequence
 from functools import cached_property
 
+from rss2imap.articles import rules
 from rss2imap.config.settings import Config
-from rss2imap.delivery import states
-from rss2imap.delivery.outbox import advance_row, delivered_before
+from rss2imap.delivery.outbox import delivered_before, drop
 from rss2imap.model import (
     MAIL,
     OWN_FEEDS,
@@ -26,7 +25,7 @@ from rss2imap.store.database import Store
 _NOT_HASHED = frozenset({"tag", "author", "link"})  # Two feeds' items can differ in these, and still be one article.
 
 
-def reroute_waiting_mail(config: Config, store: Store, log: RunLog) -> None:
+def reroute_waiting_mail(config: Config, store: Store, log: RunLog, now: float) -> None:
     # A held row is an edit, which goes where the mail that it replaces is.
     ids = [row.id for row in store.outbox.rows_of_output(MAIL) if row.state.phase in (Phase.QUEUED, Phase.DEFERRED)]
     if not ids:
@@ -38,10 +37,10 @@ def reroute_waiting_mail(config: Config, store: Store, log: RunLog) -> None:
                 if isinstance(row.content, Notification):
                     _reroute_notification(row, row.content, router, store)
                 else:
-                    _reroute_article(row, row.content, router, store, log)
+                    _reroute_article(row, row.content, router, store, log, now)
 
 
-def reroute_held_articles(held: Sequence[HeldArticle], config: Config, store: Store) -> None:
+def reroute_held_articles(held: Sequence[HeldArticle], config: Config, store: Store, now: float) -> None:
     """They stay in a digest of the same time, so that a changed `digest` sends none of them early or singly."""
     router = Router(config, store)
     with store.transaction():
@@ -49,7 +48,7 @@ def reroute_held_articles(held: Sequence[HeldArticle], config: Config, store: St
         for each in held:
             route = router.reroute(RoutedArticle(store.articles.get(each.article), each.route), is_refused=False)
             if route.drop:
-                decision = Decision("dropped", time.time(), rule=route.reason)
+                decision = Decision("dropped", now, rule=route.reason)
                 store.articles.leave_to_other_feeds(each.article)
             elif route.folder != each.route.folder and route.folder in store.articles.delivered(each.article):
                 decision = Decision("duplicate", each.added)
@@ -85,8 +84,6 @@ class Router:
         return queued.route if route.drop or (self._reads_unhashed_fields and not is_refused) else route
 
     def route(self, queued: RoutedArticle) -> Route:
-        from rss2imap.articles import rules
-
         article, old = queued
         if old.origin.key.startswith(OWN_FEEDS):
             return old._replace(folder=self.config.own_folder("saved"))
@@ -101,12 +98,12 @@ class Router:
 
     @cached_property
     def _reads_unhashed_fields(self) -> bool:
-        from rss2imap.articles import rules
-
         return any(_NOT_HASHED & rules.fields_read(rule.match) for rule in self.config.rules)
 
 
-def _reroute_article(row: OutboxRow, queued: RoutedArticle, router: Router, store: Store, log: RunLog) -> None:
+def _reroute_article(
+    row: OutboxRow, queued: RoutedArticle, router: Router, store: Store, log: RunLog, now: float
+) -> None:
     old, is_edit = queued.route, delivered_before(store, row) is not None
     route = old if is_edit else router.reroute(queued, is_refused=row.state.phase is Phase.DEFERRED)
     if SEEN in old.flags and SEEN not in route.flags:
@@ -115,13 +112,13 @@ def _reroute_article(row: OutboxRow, queued: RoutedArticle, router: Router, stor
 
     # The reason has the rule's line number, which changes with every line that is added above it.
     if route._replace(reason="", timed_out=()) != old._replace(reason="", timed_out=()):
-        advance_row(store, row, states.Unneeded())
+        drop(store, [row])
         if route.drop:
             store.articles.leave_to_other_feeds(queued.article.id)
         else:
-            store.outbox.add_article(queued.article.id, MAIL, route, time.time())
+            store.outbox.add_article(queued.article.id, MAIL, route, now)
     elif not router.has_feed(old) and (row.state.phase is Phase.DEFERRED or (is_edit and row.state.error)):
-        advance_row(store, row, states.Unneeded())
+        drop(store, [row])
         log.problem(f'dropped a mail of the removed feed "{old.origin.name}" that cannot be stored ({row.state.error})')
 
 
@@ -134,5 +131,5 @@ def _reroute_notification(row: OutboxRow, notification: Notification, router: Ro
     else:
         folder = router.config.own_folder(notification.kind)
     if folder != row.folder:
-        advance_row(store, row, states.Unneeded())
+        drop(store, [row])
         store.outbox.add_notification(notification, MAIL, folder, first_article)

@@ -5,15 +5,14 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from rss2imap.config.settings import Config
 from rss2imap.delivery import states
 from rss2imap.delivery.appender import MAILS_PER_BATCH, Appender, in_batches
-from rss2imap.delivery.outbox import advance, advance_row, delivered_before
-from rss2imap.delivery.overwrite import OverwriteGuard
+from rss2imap.delivery.emails import EmailBuilder
+from rss2imap.delivery.outbox import advance_row, delivered_before, drop
 from rss2imap.delivery.plan import SendPlan, plan_send
-from rss2imap.delivery.replace import remove_replaced
+from rss2imap.delivery.replace import OverwriteGuard, remove_replaced
 from rss2imap.delivery.reroute import Router
 from rss2imap.delivery.survey import survey_target_folders
 from rss2imap.mail.headers import notification_id
@@ -23,28 +22,23 @@ from rss2imap.runlog import RunLog
 from rss2imap.sleep import sleep
 from rss2imap.store.database import Store
 
-if TYPE_CHECKING:
-    from rss2imap.delivery.emails import EmailBuilder
-
 _MAX_ROUNDS = 3
 
 
 class MailSender:
     """Its methods raise Error if the mailbox as a whole fails."""
 
-    def __init__(self, mailbox: Mailbox, config: Config, store: Store, log: RunLog) -> None:
+    def __init__(self, mailbox: Mailbox, config: Config, store: Store, log: RunLog, now: float) -> None:
         self._config, self._store, self._log = config, store, log
-        self._appender = Appender(mailbox, lambda plan: self._emails.smaller_forms(plan), config, store, log)
+        self._emails = EmailBuilder(config, store, log)
+        self._appender = Appender(mailbox, self._emails.smaller_forms, config, store, log)
         self.synced = self._appender.synced
         self._groups: deque[tuple[str, list[int]]] = deque()
         self._surveyed_with_writer: bool | None = None  # None until the first survey
         in_doubt = [row.state for row in store.outbox.rows_of_output(MAIL) if row.state.phase is Phase.IN_DOUBT]
         if in_doubt:
             # The server may still be storing what a run that was just killed had sent.
-            sleep(mailbox.settling_time - abs(time.time() - max(state.changed for state in in_doubt)))
-
-    def load_libraries(self) -> None:
-        _ = self._emails
+            sleep(mailbox.settling_time - abs(now - max(state.changed for state in in_doubt)))
 
     def send_all(self) -> None:
         self._groups.clear()
@@ -63,11 +57,12 @@ class MailSender:
         done, total = 0, sum(len(ids) for _, ids in groups)
         while groups:
             folder, ids = groups.popleft()
+            now = time.time()
             try:
                 if self._appender.accepts(folder):
-                    self._send(folder, ids)
+                    self._send(folder, ids, now)
             except FolderError as error:
-                self._appender.give_up_folder(folder, ids, error)
+                self._appender.give_up_folder(folder, ids, error, now)
             done += len(ids)
             if self._appender.has_batch() and has_other_work():
                 return
@@ -89,13 +84,13 @@ class MailSender:
             for start in range(0, len(ids), MAILS_PER_BATCH)
         ]
 
-    def _send(self, folder: str, ids: Sequence[int]) -> None:
+    def _send(self, folder: str, ids: Sequence[int], now: float) -> None:
         store = self._store
-        rows = self._ready_rows(folder, ids)
+        rows = self._ready_rows(folder, ids, now)
         earlier = {message_id: row for row in rows if (message_id := self._earlier_mail(row))}
         found = self.synced.find(folder, earlier)
         for message_id in earlier.keys() - found.keys():
-            self._follow_renamed_folder(earlier[message_id])
+            self._follow_renamed_folder(earlier[message_id], now)
         if earlier:
             # Looking may have read folders, and changed what is known.
             rows = [row for row in store.outbox.rows(ids) if row.state.phase in states.WAITING]
@@ -109,11 +104,11 @@ class MailSender:
                 unneeded.append(row)
         if unneeded:
             with store.transaction():
-                advance(store, unneeded, states.Unneeded())
+                drop(store, unneeded)
         for batch in in_batches(self._built(plans)):
             self._appender.submit(folder, batch)
         if found:
-            remove_replaced(folder, ids, self.synced, self._config, store)
+            remove_replaced(folder, ids, self.synced, self._config, store, now)
 
     def _built(self, plans: Sequence[SendPlan]) -> Iterator[tuple[SendPlan, Email]]:
         guard = OverwriteGuard(self.synced, self._config, self._store)
@@ -123,33 +118,33 @@ class MailSender:
             else:
                 yield plan, email
 
-    def _ready_rows(self, folder: str, ids: Sequence[int]) -> list[OutboxRow]:
+    def _ready_rows(self, folder: str, ids: Sequence[int], now: float) -> list[OutboxRow]:
         """Reads the folder, finishes what earlier runs left half done, and returns the rows that still wait."""
         store = self._store
         self.synced.sync(folder)
-        self._survey()
+        self._survey(now)
         states_now = store.outbox.states_of(ids)
         if in_doubt := [row for row in states_now if row.state.phase is Phase.IN_DOUBT]:
             # Reading the folder has settled the rows whose mail had arrived.
             with store.transaction():
                 for row in in_doubt:
-                    store.mailbox.expect_late(folder, row.state.message_id, time.time())
-                    advance_row(store, row, states.NotStored())
+                    store.mailbox.expect_late(folder, row.state.message_id, now)
+                    advance_row(store, row, states.NotStored(), now)
         if any(row.state.phase is Phase.REPLACING for row in states_now):
-            remove_replaced(folder, ids, self.synced, self._config, store)
+            remove_replaced(folder, ids, self.synced, self._config, store, now)
 
         rows = store.outbox.rows(ids)
         # An edit alone must not bring back a folder that the reader has deleted or renamed.
         if not self.synced.is_created(folder) and not all(delivered_before(store, row) for row in rows):
             self.synced.create(folder)
-            self._survey()
+            self._survey(now)
             rows = store.outbox.rows(ids)
         return [row for row in rows if row.state.phase in states.WAITING]
 
-    def _survey(self) -> None:
+    def _survey(self, now: float) -> None:
         """The target folders are surveyed once in a pass, and once more if another writer's mail turns up."""
         if self._surveyed_with_writer != self.synced.found_another_writer:
-            survey_target_folders(self.synced, self._config, self._store)
+            survey_target_folders(self.synced, self._config, self._store, now)
             self._surveyed_with_writer = self.synced.found_another_writer
 
     def _earlier_mail(self, row: OutboxRow) -> str:
@@ -159,7 +154,7 @@ class MailSender:
         before = delivered_before(self._store, row)
         return before.message_id if before else ""
 
-    def _follow_renamed_folder(self, row: OutboxRow) -> None:
+    def _follow_renamed_folder(self, row: OutboxRow, now: float) -> None:
         """The mail that an edit replaces is missing. If it is in the folder that the rules name now, it is edited."""
         if not isinstance(row.content, RoutedArticle):
             return
@@ -173,14 +168,7 @@ class MailSender:
         there = self._store.articles.delivered(article.id).get(route.folder)
         if there and there.hash != article.hash:
             with self._store.transaction():
-                self._store.outbox.add_article(article.id, MAIL, route, time.time())
-
-    @cached_property
-    def _emails(self) -> "EmailBuilder":
-        # A pass that only reads the mailbox does without the libraries for HTML.
-        from rss2imap.delivery.emails import EmailBuilder
-
-        return EmailBuilder(self._config, self._store, self._log)
+                self._store.outbox.add_article(article.id, MAIL, route, now)
 
     @cached_property
     def _router(self) -> Router:

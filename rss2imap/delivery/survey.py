@@ -4,10 +4,10 @@ An article that two feeds carry may have been delivered, by another machine or b
 folder. Only reading that folder too keeps it from being sent again.
 """
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from rss2imap.articles.rules import possible_folders
 from rss2imap.config.settings import Config
 from rss2imap.config.syntax import PLACEHOLDER
 from rss2imap.delivery.sync import SyncedMailbox
@@ -19,8 +19,8 @@ _LAST_SURVEY = "adopted"  # the name of a stored checkpoint
 _FEW_FOLDERS = 30  # Each costs a round trip, so more than these are read only once an hour.
 
 
-def survey_target_folders(synced: SyncedMailbox, config: Config, store: Store) -> None:
-    now, last = time.time(), store.checkpoint(_LAST_SURVEY)
+def survey_target_folders(synced: SyncedMailbox, config: Config, store: Store, now: float) -> None:
+    last = store.checkpoint(_LAST_SURVEY)
     current = {name for name in _target_folders(config, store, int(now)) if not PLACEHOLDER.search(name)}
     is_recent = last is not None and last <= now < last + HOUR
     if is_recent and len(current) > _FEW_FOLDERS and not synced.found_another_writer:
@@ -47,8 +47,6 @@ def all_folders(synced: SyncedMailbox, config: Config, store: Store) -> list[str
 
 def _target_folders(config: Config, store: Store, date: int | None) -> set[str]:
     """What is not known yet, such as the title of a feed that was never fetched, stays a placeholder."""
-    from rss2imap.articles.rules import possible_folders  # It loads the HTML parser, which an idle check does without.
-
     titles = store.feeds.titles()
     origins = ((feed, feed.origin(titles.get(feed.key) or "{feed}")) for feed in config.feeds)
     return {name for feed, origin in origins for name in possible_folders(feed, origin, config.rules, date)}

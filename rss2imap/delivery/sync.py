@@ -4,6 +4,7 @@ Before a folder is written to, the headers of whatever has arrived there that th
 That one step settles a lost reply, a late APPEND, a restored backup, a second machine and a renamed folder.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -159,14 +160,15 @@ class SyncedMailbox:
         copies = self._remove_copies(folder, ours) if tidy else set()
         ours = [mail for mail in ours if mail.uid not in copies]
         others = [uid for uid, mail in mails.items() if not isinstance(mail, FoundMail)] if remember_others else []
+        now = time.time()
         returned = [mail for mail in ours if self.remover.came_again(folder, mail)]
         with self._store.transaction():
             for mail in returned:
                 self._store.mailbox.mark_moved_by_hand(mail.key or mail.message_id)
             self._store.mailbox.add(folder, [(mail.uid, mail.message_id) for mail in ours])
             self._store.mailbox.add(folder, [(uid, "") for uid in others])
-            self._log.counts["delivered"] += settle_arrived(self._store, folder, ours)
-            adopted = adopt(ours, folder, self._config, self._store)
+            self._log.counts["delivered"] += settle_arrived(self._store, folder, ours, now)
+            adopted = adopt(ours, folder, self._config, self._store, now)
         self._log.counts["adopted"] += adopted
         self.found_another_writer |= adopted > 0
 

@@ -1,15 +1,17 @@
-"""Puts the alerts and digests that are due in the outbox.
+"""Puts the alerts and digests that are due in the outbox."""
 
-With digests, every run comes here. So what parses HTML or uses the network is imported only where it is used.
-"""
-
-import math
 import time
 from collections.abc import Sequence
 
+from rss2imap.articles import rules
 from rss2imap.config.settings import Alert, Config, Digest
-from rss2imap.digests import top_stories as digests
-from rss2imap.digests.held import DigestDelivery, queue_held_articles
+from rss2imap.delivery.mail import MailDelivery
+from rss2imap.digests.briefing import brief
+from rss2imap.digests.held import queue_held_articles
+from rss2imap.digests.parts import in_parts
+from rss2imap.digests.schedule import LAST_JUDGED, TOP_STORIES_SERVED, period_start
+from rss2imap.digests.teasers import teaser
+from rss2imap.digests.top_stories import story_digest
 from rss2imap.errors import Error
 from rss2imap.model import MAIL, Notification, Source, StorySummary
 from rss2imap.runlog import RunLog
@@ -21,18 +23,13 @@ from rss2imap.urls import link_key
 _BRIEFING_BUDGET = 3  # timeouts, for all the briefings of a run together
 
 
-def queue_alerts_and_digests(config: Config, store: Store, log: RunLog, delivery: DigestDelivery) -> None:
+def queue_alerts_and_digests(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> None:
     settings, announcer = config.stories, _StoryAnnouncer(config, store, log)
     if settings.alert:
-        announcer.queue_alerts(settings.alert, time.time())
+        announcer.queue_alerts(settings.alert, now)
     if settings.digest:
-        announcer.queue_digest(settings.digest, time.time())
-    queue_held_articles(config, store, delivery, time.time())
-
-
-def next_story_digest(config: Config, store: Store, now: float) -> float:
-    digest = config.stories.digest
-    return digests.next_digest(store.checkpoint("digest") or now, digest.every) if digest else math.inf
+        announcer.queue_digest(settings.digest, now)
+    queue_held_articles(config, store, mail, now)
 
 
 def _leads_to(report: StorySummary) -> str:
@@ -48,7 +45,7 @@ class _StoryAnnouncer:
 
     def queue_alerts(self, alert: Alert, now: float) -> None:
         store, settings = self._store, self._settings
-        last_judged, latest = store.checkpoint("alerts"), store.stories.last_article()
+        last_judged, latest = store.checkpoint(LAST_JUDGED), store.stories.last_article()
         if latest == last_judged:
             return
         grown = store.stories.stories(now - settings.window, ["alert"], after_article=int(last_judged or 0))
@@ -57,25 +54,23 @@ class _StoryAnnouncer:
             self._queue(alerts.alert_for(story, settings, now), alert.to)
         # The checkpoint moves last, so that a run which dies above leaves the alert to the next.
         with store.transaction():
-            store.set_checkpoint("alerts", latest)
+            store.set_checkpoint(LAST_JUDGED, latest)
 
     def queue_digest(self, digest: Digest, now: float) -> None:
         store, settings = self._store, self._settings
-        last = store.checkpoint("digest")
-        if (start := digests.period_start(last, digest.every, now)) is None:
+        last = store.checkpoint(TOP_STORIES_SERVED)
+        if (start := period_start(last, digest.every, now)) is None:
             return
         # With a period, the first digest is due at once. With set times, it waits for the first of them.
         if last is not None or not isinstance(digest.every, tuple):
             stories = store.stories.stories(now - settings.window, ["alert", "digest"])
-            if notification := digests.story_digest(stories, digest.top, settings, now):
+            if notification := story_digest(stories, digest.top, settings, now):
                 self._queue(notification, digest.to, served=start)
                 return
         with store.transaction():
-            store.set_checkpoint("digest", start)
+            store.set_checkpoint(TOP_STORIES_SERVED, start)
 
     def _queue(self, notification: Notification, outputs: Sequence[str], served: float | None = None) -> None:
-        from rss2imap.digests.parts import in_parts
-
         notification = notification._replace(text=self._briefing(notification))
         mails = in_parts(notification._replace(stories=tuple(map(self._illustrated, notification.stories))))
         folder = self._config.own_folder(notification.kind)
@@ -84,7 +79,7 @@ class _StoryAnnouncer:
                 for each in mails if output == MAIL else [notification]:
                     self._store.outbox.add_notification(each, output, folder)
             if served is not None:
-                self._store.set_checkpoint("digest", served)
+                self._store.set_checkpoint(TOP_STORIES_SERVED, served)
             self._store.stories.mark_announced((each.story for each in notification.stories), notification.kind)
 
     def _illustrated(self, story: StorySummary) -> StorySummary:
@@ -102,9 +97,6 @@ class _StoryAnnouncer:
         )
 
     def _report(self, story: str, source: Source) -> StorySummary:
-        from rss2imap.articles import rules
-        from rss2imap.digests.teasers import teaser
-
         id_ = self._store.stories.article_in_story(story, source.link, source.feed)
         if not id_:
             return StorySummary(source.title, (source,))
@@ -118,8 +110,6 @@ class _StoryAnnouncer:
         """Returns "" if there is none. The notification then has its headlines and links alone."""
         if not (settings := self._settings.briefing) or self._briefing_seconds_left <= 0:
             return ""
-        from rss2imap.digests.briefing import brief
-
         started = time.monotonic()
         try:
             return brief(notification, settings, min(settings.timeout, self._briefing_seconds_left))

@@ -4,42 +4,36 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import Protocol
 
-from rss2imap.clock import next_beat, next_time
+from rss2imap.clock import next_beat
 from rss2imap.config.settings import Config
+from rss2imap.delivery.mail import MailDelivery
+from rss2imap.delivery.reroute import reroute_held_articles
+from rss2imap.digests import schedule
+from rss2imap.digests.front_page import Teaser, front_page
+from rss2imap.digests.parts import in_parts
+from rss2imap.digests.teasers import teaser
+from rss2imap.digests.unrecorded import in_unrecorded_digests
 from rss2imap.model import MAIL, HeldArticle, Notification, Route, RoutedArticle
 from rss2imap.store.database import Store
-from rss2imap.text import HOUR, MINUTE
-
-_LAST_LOOKED = "digest beats"
+from rss2imap.text import MINUTE
 
 
-class DigestDelivery(Protocol):
-    """What digests need from the delivery stage, which they may not import."""
-
-    def in_unrecorded_digests(self, folder: str) -> Collection[str]: ...
-
-    def reroute_held(self, held: Sequence[HeldArticle]) -> None: ...
-
-
-def queue_held_articles(config: Config, store: Store, delivery: DigestDelivery, now: float) -> None:
+def queue_held_articles(config: Config, store: Store, mail: MailDelivery, now: float) -> None:
     """A set time is served once by the first run after it, with whatever that run has fetched."""
-    if any(not isinstance(value, tuple) for value in config.digest_options()):
+    if schedule.periods(config):
         _catch_up_with_beats(store, now)
-    served = {each: store.checkpoint(f"digest at {each}") for each in _set_times(config)}
-    come = {each for each, last in served.items() if last is not None and next_time([each], last) <= now}
-    to_record = come | {each for each, last in served.items() if last is None or last > now + HOUR}
-    digests = due_digests(store.digests.held(), come, now) if come or store.digests.any_due(now) else []
-    if digests:
-        delivery.reroute_held([each for held in digests for each in held])
-        already_sent = cache(delivery.in_unrecorded_digests)  # With a period, one folder can have many digests.
+    served = schedule.set_times_served(config, store)
+    come = schedule.times_come(served, now)
+    if (come or store.digests.any_due(now)) and (digests := due_digests(store.digests.held(), come, now)):
+        reroute_held_articles([each for held in digests for each in held], config, store, now)
+        # With a period, one folder can have many digests.
+        already_sent = cache(lambda folder: in_unrecorded_digests(folder, mail, config, store))
         for held in due_digests(store.digests.held(), come, now):
             _queue_digest(held, already_sent(held[0].route.folder), config, store, now)
-    if to_record:
-        with store.transaction():
-            for each in to_record:
-                store.set_checkpoint(f"digest at {each}", now)
+    with store.transaction():
+        for each in schedule.times_to_serve(served, now):
+            store.set_checkpoint(schedule.checkpoint_of(each), now)
 
 
 def _queue_digest(held: Sequence[HeldArticle], sent: Collection[str], config: Config, store: Store, now: float) -> None:
@@ -58,14 +52,14 @@ def _queue_digest(held: Sequence[HeldArticle], sent: Collection[str], config: Co
 
 def _catch_up_with_beats(store: Store, now: float) -> None:
     """What the first run after a beat has fetched is due at once. Else a daily run would send every other day."""
-    last_run = store.checkpoint(_LAST_LOOKED) or now
+    last_run = store.checkpoint(schedule.BEATS_SERVED) or now
     fresh = store.digests.added_since(last_run)
     states = store.feeds.states() if fresh else {}
     with store.transaction():
         for feed, period in fresh:
             if feed in states and 0 < (since := states[feed].digests_since) <= last_run:
                 store.digests.bring_forward(feed, period, next_beat(since, period, last_run))
-        store.set_checkpoint(_LAST_LOOKED, now)
+        store.set_checkpoint(schedule.BEATS_SERVED, now)
 
 
 def due_digests(held: Iterable[HeldArticle], times_come: Collection[str], now: float) -> list[list[HeldArticle]]:
@@ -92,10 +86,6 @@ def digest_mails(
     articles: Sequence[tuple[int, Route]], config: Config, store: Store, now: float
 ) -> tuple[list[Notification], RoutedArticle]:
     """Returns the mails of one digest, and the article by which they are routed again and expire."""
-    from rss2imap.digests.front_page import Teaser, front_page
-    from rss2imap.digests.parts import in_parts
-    from rss2imap.digests.teasers import teaser
-
     teasers = []
     for id_, route in articles:
         article = store.articles.get(id_)._replace(story=store.stories.story_of(id_))
@@ -112,7 +102,3 @@ def _is_served(route: Route, due: Collection[object], times_come: Collection[str
 
 def _lifetimes(route: Route) -> tuple[float, float]:
     return route.mail_options.expire_unread or math.inf, route.mail_options.expire or math.inf
-
-
-def _set_times(config: Config) -> set[str]:
-    return {each for value in config.digest_options() if isinstance(value, tuple) for each in value}

@@ -7,13 +7,23 @@ from collections import defaultdict
 from contextlib import suppress
 
 from rss2imap.config.settings import Config
+from rss2imap.delivery.mail import MailDelivery
 from rss2imap.delivery.sync import MAILS_READ_TOGETHER, SyncedMailbox
 from rss2imap.mailboxes.protocol import FolderError
 from rss2imap.store.database import Store
 
 
-def in_unrecorded_digests(target: str, synced: SyncedMailbox, config: Config, store: Store) -> set[str]:
-    """Returns the keys of the articles that a new digest for the folder `target` must leave out."""
+def in_unrecorded_digests(target: str, mail: MailDelivery, config: Config, store: Store) -> set[str]:
+    """Returns the keys of the articles that a new digest for the folder `target` must leave out.
+
+    It is empty if the mailbox fails.
+    """
+    keys: set[str] = set()
+    mail.with_mailbox(lambda synced: keys.update(_read_keys(target, synced, config, store)))
+    return keys
+
+
+def _read_keys(target: str, synced: SyncedMailbox, config: Config, store: Store) -> set[str]:
     # A folder that fails is reported when mail is to go there.
     with suppress(FolderError):
         synced.sync(target)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 
+from imapclient import imap_utf7
+
 from rss2imap.articles.fingerprint import hash_of
 from rss2imap.mailboxes.protocol import Mailbox, NameRefused
 
@@ -33,8 +35,6 @@ def plainer_spellings(folder: str, exists: Callable[[str], bool]) -> list[str]:
 
 def decoded_name(name: str) -> str:
     """Decodes modified UTF-7. A name that another program wrote in some other way is returned as it is."""
-    from imapclient import imap_utf7
-
     try:
         return str(imap_utf7.decode(name.encode("ascii")))
     except UnicodeError:

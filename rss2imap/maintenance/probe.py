@@ -1,6 +1,5 @@
 """Tries, in scratch folders, everything that delivery relies on, and says what each result means for the user."""
 
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,8 +19,8 @@ class Finding(NamedTuple):
     is_essential: bool = True
 
 
-def probe_mailbox(mailbox: Mailbox, root: str, with_keywords: bool) -> Iterator[Finding]:
-    probe = _Probe(mailbox, f"{root}/rss2imap-check-{int(time.time())}")
+def probe_mailbox(mailbox: Mailbox, root: str, with_keywords: bool, now: float) -> Iterator[Finding]:
+    probe = _Probe(mailbox, f"{root}/rss2imap-check-{int(now)}", now)
     # Each step has what it means if it works and if it fails. A step returns what went wrong, if anything did.
     steps = (
         ("create", probe.create, "folders are made as needed", "no mail can go to a new folder"),
@@ -55,10 +54,10 @@ def probe_mailbox(mailbox: Mailbox, root: str, with_keywords: bool) -> Iterator[
 
 
 class _Probe:
-    def __init__(self, mailbox: Mailbox, name: str) -> None:
+    def __init__(self, mailbox: Mailbox, name: str, now: float) -> None:
         self._mailbox, self._name = mailbox, name
         self._folders: list[str] = []
-        self._first, self._second = _sample("first"), _sample("second")
+        self._first, self._second = _sample("first", now), _sample("second", now)
 
     def create(self) -> str:
         self._folders.append(create_folder(self._mailbox, self._name))
@@ -137,7 +136,6 @@ class _Probe:
         return set(mail.flags) if mail else set()
 
 
-def _sample(name: str) -> Email:
-    now = time.time()
+def _sample(name: str, now: float) -> Email:
     text = 'This mail was made by "rss2imap check --send", and can be deleted.'
     return render_notification(Notification(f"check-{name}-{now}", "test", "A check by rss2imap", int(now), text), now)

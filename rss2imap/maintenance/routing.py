@@ -1,39 +1,31 @@
-"""Notices that rules.yaml has changed, and does what follows from that for the mail that is delivered."""
+"""Does what a change to rules.yaml means for the mail that is delivered."""
 
-import time
 import zlib
 from collections.abc import Mapping, Sequence
 
+from rss2imap.articles import rules
 from rss2imap.config.settings import Config, Feed
+from rss2imap.maintenance.lifetimes import unrecorded_lifetimes
+from rss2imap.maintenance.refile import has_misfiled_mail
 from rss2imap.model import MAIL, FeedState
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
-_ALL_FEEDS = "routing"  # the name of a stored checkpoint; each feed has one too
 
-
-def follow_rule_changes(config: Config, store: Store, log: RunLog) -> None:
-    feeds = [(feed.key, feed.name, feed.category, feed.folder, feed.root, feed.mail_options) for feed in config.feeds]
-    overall = _checksum((feeds, [(rule.match, rule.actions) for rule in config.rules]))
-    if store.checkpoint(_ALL_FEEDS) == overall:
-        return
-    from rss2imap.maintenance.lifetimes import unrecorded_lifetimes
-    from rss2imap.maintenance.refile import has_misfiled_mail
-
+def follow_rule_changes(config: Config, store: Store, log: RunLog, now: float) -> None:
     if has_misfiled_mail(_rerouted(config.feeds, config, store), config, store):
         log.problem('the rules now name other folders for some delivered mail; "rss2imap refile" moves it there')
     with store.transaction():
-        record_routing(config.feeds, config, store)
+        record_routing(config.feeds, config, store, now)
         store.expiry.save_lifetimes(unrecorded_lifetimes(config.feeds, config, store))
-        store.set_checkpoint(_ALL_FEEDS, overall)
 
 
-def record_routing(feeds: Sequence[Feed], config: Config, store: Store) -> None:
+def record_routing(feeds: Sequence[Feed], config: Config, store: Store, now: float) -> None:
     """Call this inside a transaction."""
     states = store.feeds.states()
     for feed in _rerouted(feeds, config, store):
         if feed.key in states:
-            _queue_missed_edits(feed, states[feed.key], config, store, time.time())
+            _queue_missed_edits(feed, states[feed.key], config, store, now)
     for feed in feeds:
         store.set_checkpoint(_name(feed), _routing(feed, states, config))
 
@@ -46,8 +38,6 @@ def _rerouted(feeds: Sequence[Feed], config: Config, store: Store) -> list[Feed]
 
 def _queue_missed_edits(feed: Feed, state: FeedState, config: Config, store: Store, now: float) -> None:
     """An edit finds no mail while its folder has a name that the rules do not know yet. Now it may find it."""
-    from rss2imap.articles import rules
-
     origin = feed.origin(state.title, state.first_address)
     for id_, mail in list(store.articles.undeleted(state.id, sent_before=float("inf"))):
         if mail.hash == store.articles.hash_of(id_) or store.outbox.mail_of(id_):
@@ -59,15 +49,14 @@ def _queue_missed_edits(feed: Feed, state: FeedState, config: Config, store: Sto
 
 
 def _routing(feed: Feed, states: Mapping[str, FeedState], config: Config) -> int:
-    from rss2imap.articles import rules
-
     origin = feed.origin(states.get(feed.key, FeedState(feed.key)).title)
     matches = [rule.match for rule in config.rules if "folder" in rule.actions and rules.may_apply(rule.match, origin)]
     return _checksum((list(rules.possible_folders(feed, origin, config.rules)), matches))
 
 
 def _name(feed: Feed) -> str:
-    return f"{_ALL_FEEDS} {feed.key}"
+    """Returns the name of the feed's stored checkpoint."""
+    return f"routing {feed.key}"
 
 
 def _checksum(value: object) -> int:

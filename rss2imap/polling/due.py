@@ -50,7 +50,7 @@ def _pause_ends(store: Store, now: float, force: bool) -> dict[str, float]:
     return {name: end for name, end in ends.items() if end > now}
 
 
-def named_feeds(config: Config, store: Store, names: tuple[str, ...]) -> list[tuple[Feed, FeedState]]:
+def named_feeds(config: Config, store: Store, names: Sequence[str]) -> list[tuple[Feed, FeedState]]:
     states = store.feeds.states()
     titles = {key: state.title for key, state in states.items()}
     feeds = {feed.key: feed for name in names for feed in config.feeds_named(name, titles)}

@@ -4,6 +4,7 @@ from rss2imap.config.settings import Feed
 from rss2imap.errors import Error
 from rss2imap.feeds import document, garbled
 from rss2imap.model import Document, FeedState, Poll
+from rss2imap.scrape.page import Earlier, scrape
 from rss2imap.store.database import Store
 
 
@@ -44,8 +45,6 @@ def _without_garbled_copies(parsed: Document, feed: int, listing: dict[int, int]
 
 
 def _scraped(poll: Poll, feed: Feed, layout: str, links: set[str], entries: dict[int, int]) -> Document:
-    from rss2imap.scrape.page import Earlier, scrape
-
     assert feed.scrape and poll.body
     url = poll.url
     # A poll's address has no query, which may be secret. But a page may be known by nothing else.

@@ -1,5 +1,6 @@
 """Decides how far a feed's ETag and Last-Modified are believed. Some servers answer 304 whatever has changed."""
 
+from rss2imap.articles.fingerprint import hash_of
 from rss2imap.config.settings import Feed
 from rss2imap.model import FeedState, Poll
 from rss2imap.polling.schedule import within
@@ -20,8 +21,6 @@ def for_options(state: FeedState, feed: Feed) -> FeedState:
 def _scraping_options(feed: Feed) -> str:
     if not feed.scrape:
         return ""
-    from rss2imap.articles.fingerprint import hash_of  # Loading it would hold up the first request of every run.
-
     return hash_of(*feed.scrape, *feed.mail_options.remove)[:12]
 
 

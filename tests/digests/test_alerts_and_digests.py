@@ -1,7 +1,7 @@
 import pytest
 
 from rss2imap.config.settings import Alert, Stories
-from rss2imap.digests.top_stories import period_start
+from rss2imap.digests.schedule import period_start
 from rss2imap.model import StoryArticle
 from rss2imap.stories.alerts import deserves_alert
 from rss2imap.stories.score import score

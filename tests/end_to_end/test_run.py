@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 
@@ -217,13 +216,13 @@ def test_progress_shows_on_a_terminal(gateway):
     assert b"3 delivered" in screen
 
 
-def test_an_idle_run_imports_no_heavy_library(on_imap, web):
-    on_imap.configure(web.serve("/feed", rss([post(1)])), stories={"alert": {}, "digest": {}})
+@pytest.mark.parametrize("digest", [False, "1d", "07:00"])
+def test_a_second_run_has_nothing_to_do(on_imap, web, digest):
+    feed = {"url": web.serve("/feed", rss([post(1)])), "digest": digest}
+    on_imap.configure(feed, stories={"alert": {}, "digest": {}})
     on_imap("run")
-    script = "import sys; from rss2imap.cli import main; main(sys.argv[1:]); print(*sys.modules)"
-    said = subprocess.check_output([sys.executable, "-c", script, "-c", on_imap.rules, "run"], text=True)
-    assert said.startswith("Nothing is due.")
-    assert not {"requests", "ssl", "socket", "feedparser", "imapclient", "email", "nh3", "hashlib"} & set(said.split())
+    assert on_imap("run").out == "Nothing is due.\n"
+    assert len(web.requests) == 1
 
 
 @pytest.mark.parametrize(

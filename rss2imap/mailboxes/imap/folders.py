@@ -111,10 +111,10 @@ class Folders:
             client.folder_encode = True
         self._tried.clear()
         self._attributes = {
-            _spelt_alike(decoded_name(text_of(name))): {text_of(each).lower() for each in attributes}
+            _spelt_alike(decoded_name(decoded_atom(name))): {decoded_atom(each).lower() for each in attributes}
             for attributes, _, name in listed
         }
-        return text_of(listed[0][1] or "") if listed else "/"
+        return decoded_atom(listed[0][1] or "") if listed else "/"
 
     def _holds_mail(self, name: str) -> bool:
         return name in self._attributes and not self._attributes[name] & {"\\noselect", "\\nonexistent"}
@@ -127,7 +127,7 @@ class Folders:
         return name.removeprefix(self._prefix).replace(self._delimiter or "/", "/")
 
 
-def text_of(atom: object) -> str:
+def decoded_atom(atom: object) -> str:
     return atom.decode(errors="replace") if isinstance(atom, bytes) else str(atom)
 
 

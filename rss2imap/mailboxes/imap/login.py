@@ -11,6 +11,7 @@ from rss2imap.errors import Cause, Error
 from rss2imap.mailboxes.imap.connection import CONNECT_TIMEOUT, Client
 from rss2imap.mailboxes.imap.replies import refusal_of, server_words
 from rss2imap.mailboxes.protocol import LoginRefused, LoginWithheld, MailboxBusy
+from rss2imap.net.causes import explain
 from rss2imap.process import output_of
 from rss2imap.text import redact
 
@@ -48,8 +49,6 @@ def _tls_context(account: Imap) -> ssl.SSLContext | None:
 def _explained(failure: Exception, account: Imap, secret: str, was_connected: bool) -> Error:
     server = f"{account.host}:{account.port}"
     if not isinstance(failure, IMAPClientError):
-        from rss2imap.net.causes import explain  # It loads urllib3, which IMAP otherwise does without.
-
         waited = account.timeout if was_connected else min(account.timeout, CONNECT_TIMEOUT)
         return explain(failure, waited).about(f"cannot reach {server}")
     if isinstance(failure, CapabilityError):

@@ -8,7 +8,7 @@ from rss2imap.config.settings import Imap
 from rss2imap.errors import Error
 from rss2imap.mail.headers import READ_BACK, read_back
 from rss2imap.mailboxes.imap.append import Uploader, system_flags
-from rss2imap.mailboxes.imap.folders import Folders, text_of
+from rss2imap.mailboxes.imap.folders import Folders, decoded_atom
 from rss2imap.mailboxes.imap.session import Session
 from rss2imap.mailboxes.protocol import Appended, FolderError, Listing, Refusal
 from rss2imap.model import AnyMail, Email, FoundMail, OtherMail, ReadPosition
@@ -80,7 +80,7 @@ class ImapMailbox:
             for some in _in_commands(uids):
                 for uid, data in self._session.client.fetch(some, ["FLAGS", _HEADERS]).items():
                     raw = _body_in(data)
-                    flags = map(text_of, data.get(b"FLAGS", ()))
+                    flags = map(decoded_atom, data.get(b"FLAGS", ()))
                     lasting = tuple(flag for flag in flags if flag.lower() != "\\recent")
                     # A mail that another client has just expunged comes without its headers.
                     if raw:
@@ -151,7 +151,7 @@ class ImapMailbox:
             for some in _in_commands([mail.uid for mail in mails]):
                 labels |= self._session.client.get_gmail_labels(some)
         harmless = _LABELS_OF_GMAIL_ITSELF | {self.native_name(folder)}
-        labelled = [mail for mail in mails if set(map(text_of, labels.get(int(mail.uid), ()))) - harmless]
+        labelled = [mail for mail in mails if set(map(decoded_atom, labels.get(int(mail.uid), ()))) - harmless]
         if unlabelled := [mail for mail in mails if mail not in labelled]:
             self.move(folder, unlabelled, trash)
             with self._session.talking(f"cannot remove mail from {trash}"):

@@ -12,6 +12,7 @@ from rss2imap.errors import Error
 from rss2imap.mailboxes.imap.login import log_in
 from rss2imap.mailboxes.imap.replies import refusal_of, server_words
 from rss2imap.mailboxes.protocol import FolderError, MailboxBusy
+from rss2imap.net.causes import explain
 
 
 class Session:
@@ -67,8 +68,6 @@ class Session:
             yield
         except OSError as error:
             self._broken = True
-            from rss2imap.net.causes import explain  # It loads urllib3, which IMAP otherwise does without.
-
             cause = explain(error, self._account.timeout)
             raise Error(f"lost the connection to {self._account.host} ({cause})") from None
         except IMAPClientError as error:

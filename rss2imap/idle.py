@@ -1,0 +1,36 @@
+"""Tells whether a pass would have anything to do. Most runs from cron end here, before the pipeline is loaded."""
+
+import zlib
+
+from rss2imap.config.settings import Config
+from rss2imap.control.schedule import next_check
+from rss2imap.digests import schedule as digest_schedule
+from rss2imap.maintenance import prune
+from rss2imap.polling.due import feeds_due
+from rss2imap.store.database import Store
+
+_SETTINGS = "settings"  # the name of a stored checkpoint
+
+
+def has_work(config: Config, store: Store, now: float) -> bool:
+    return bool(
+        have_settings_changed(config, store)
+        or (config.control and next_check(config.control, store, now, watching=False) <= now)
+        or feeds_due(config, store, now, force=False)
+        or store.outbox.backlog(now)
+        or digest_schedule.has_work(config, store, now)
+        or prune.is_due(store, now)
+    )
+
+
+def have_settings_changed(config: Config, store: Store) -> bool:
+    return store.checkpoint(_SETTINGS) != _checksum(config)
+
+
+def record_settings(config: Config, store: Store) -> None:
+    with store.transaction():
+        store.set_checkpoint(_SETTINGS, _checksum(config))
+
+
+def _checksum(config: Config) -> int:
+    return zlib.crc32(ascii(config).encode())
