@@ -4,6 +4,7 @@ A part of an address that could be a secret is taken for one, and a short hash s
 masked address of its feed, so a change to these rules must keep the earlier spellings in `feed_headers`.
 """
 
+import hashlib
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -72,8 +73,6 @@ def public(address: str) -> str:
 
 
 def _short_hash(secret: str) -> str:
-    import hashlib  # It loads OpenSSL, which a run with nothing due otherwise does without.
-
     return hashlib.sha256(unquote(secret).encode(errors="replace")).hexdigest()[:8]
 
 
@@ -111,21 +110,21 @@ def _parts(address: str) -> Iterator[tuple[int, int, bool]]:
         return
     for label in list(re.compile(r"[^.]+").finditer(address, *parts.span("host")))[:-2]:
         is_long = len(label[0]) >= _WINDOW and not label[0].startswith("xn--")
-        yield *label.span(), is_long and _looks_random(_text_of(label[0]))
+        yield *label.span(), is_long and _looks_random(_revealing_text(label[0]))
     previous = ""
     for level in re.compile(r"[^/;]+").finditer(address, *parts.span("path")):
         stem = _EXTENSION.sub("", level[0])
         name, equals, _ = stem.partition("=")
-        text = _text_of(stem)
+        text = _revealing_text(stem)
         is_announced = _SECRET_FOLDER.fullmatch(previous) and not re.fullmatch(r"[a-z]{0,8}|rss2", text)
         is_named = equals and _SECRET_NAME.search(name)
         yield level.start(), level.start() + len(stem), bool(is_announced or is_named) or _looks_random(text)
         previous = stem
     for pair in re.compile(r"(?:([\w.%\[\]-]{1,40})=(?![=&#]|$))?([^&#]+)").finditer(address, parts.start("query") + 1):
-        yield *pair.span(2), _is_secret_value(pair[1] or "", _text_of(pair[2]))
+        yield *pair.span(2), _is_secret_value(pair[1] or "", _revealing_text(pair[2]))
 
 
-def _text_of(part: str) -> str:
+def _revealing_text(part: str) -> str:
     """The name of a variable and the hash of a secret give nothing away."""
     return unquote(_MASKED.sub("", _VARIABLE.sub("", part)))
 

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
+import shtab
+
 from rss2imap.cli.arguments import parser
 from rss2imap.cli.terminal import say_json
-from rss2imap.config.schema import json_schema
+from rss2imap.config.json_schema import json_schema
 
 
 def completion(arguments: Namespace) -> int:
-    import shtab
-
     print(shtab.complete(parser(for_files=shtab.FILE), arguments.shell))
     return 0
 

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from rss2imap.articles import rules
 from rss2imap.cli.terminal import complain, say
 from rss2imap.cli.warnings import warn_of_feeds, warn_of_login_hosts
-from rss2imap.config import edit, fields, save
+from rss2imap.config import edit, save
 from rss2imap.config.load import parse, read_text
 from rss2imap.config.schema import FEED_KEYS
 from rss2imap.config.settings import Config, Feed
+from rss2imap.config.syntax import suggestion
 from rss2imap.errors import UsageError
 from rss2imap.maintenance.readdress import readdress
 from rss2imap.store.database import feed_titles, open_store
@@ -65,7 +66,7 @@ def _changes(words: Sequence[str]) -> dict[str, object]:
         if not equals or not re.fullmatch(r"\w{1,30}", key, re.ASCII):
             raise UsageError(f"change number {number} is not KEY=VALUE; put a value that has spaces in quotes")
         if key not in FEED_KEYS:
-            raise UsageError(f'a feed has no option "{key}"; {fields.suggestion(key, FEED_KEYS)}')
+            raise UsageError(f'a feed has no option "{key}"; {suggestion(key, FEED_KEYS)}')
         if key in changes:
             raise UsageError(f'"{key}" is given twice')
         if key == "headers" and value:

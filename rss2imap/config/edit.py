@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from rss2imap.config import logins
-from rss2imap.config.load import LOADER, MAX_BYTES, parse
+from rss2imap.config.document import MAX_BYTES, Loader
+from rss2imap.config.load import parse
 from rss2imap.config.settings import Config
 from rss2imap.errors import UsageError
 
@@ -221,7 +222,7 @@ def _find(text: str, name: str) -> tuple[_Span, _Span | None, _Span | None]:
     """Return the spans of the whole file, of a top-level key and of its value. The last two may be missing."""
     line_starts = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
     open_spans = [_Span(0, 0, shape="list", flow=False, children=[])]
-    for event in yaml.parse(text, LOADER):
+    for event in yaml.parse(text, Loader):
         start, end = (line_starts[mark.line] + mark.column for mark in (event.start_mark, event.end_mark) if mark)
         if isinstance(event, yaml.CollectionStartEvent):
             shape = "list" if isinstance(event, yaml.SequenceStartEvent) else "mapping"

@@ -2,32 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from pydantic_core import CoreSchema
+from pydantic_core import core_schema as core
 
 from rss2imap import masking, urls
-from rss2imap.config import fields, logins, syntax
+from rss2imap.config import logins, syntax
+from rss2imap.config.document import Entries, Items, LineError, Scalar, Value, as_entries, as_list, as_text, is_empty
+from rss2imap.config.durations import parse_duration, parse_schedule, parse_set_times
 from rss2imap.config.encodings import known_encoding
-from rss2imap.config.fields import (
-    BOOLEAN,
-    COMMAND,
-    SECRET,
-    TEXT,
-    TEXT_SCHEMA,
-    Field,
-    LineError,
-    ParseState,
-    choice,
-    duration,
-    many,
-    number,
-    path,
-    record,
-    scalar,
-    table,
-)
 from rss2imap.config.settings import (
     Alert,
     Briefing,
@@ -36,7 +22,6 @@ from rss2imap.config.settings import (
     Feed,
     Imap,
     Match,
-    Output,
     Postgres,
     Rule,
     Scrape,
@@ -45,86 +30,149 @@ from rss2imap.config.settings import (
     Webhook,
     Weights,
 )
+from rss2imap.config.validators import ANY_TEXT, Context, by_kind, custom, many, record, single, table, then
 from rss2imap.text import DAY, HOUR
 
 Record = TypeVar("Record", bound=Any)
 
 
-def _options(keys: dict[str, Field], build: Callable[..., Any] = dict) -> Field:
-    """Return a field for a mapping that can hold selectors. Without quotes, "#story" would be lost as a comment."""
-    mapping = record(keys, build)
-
-    def read(node: Node, key: str, state: ParseState) -> Any:
-        for name, (name_node, value) in fields.entries(node, key).items():
-            selectors = value.value if isinstance(value, SequenceNode) else [value]
-            if keys.get(name) in (_SELECTOR, _SELECTORS) and any(map(fields.is_empty, selectors)):
-                raise LineError(name_node, f'"{name}" has an empty selector; put it in quotes if it starts with #')
-        return mapping.read(node, key, state)
-
-    return Field(read, mapping.schema)
+# Kinds of value
 
 
-def _output_names(for_articles: bool) -> Field:
-    """Return a field for "to". It records each name, to be checked once all the outputs have been read."""
-
-    def read(node: Node, key: str, state: ParseState) -> str:
-        name = fields.written(node, key).lower()
-        state.outputs.append((name, node, for_articles))
-        return name
-
-    return many(Field(read, TEXT_SCHEMA))
+def _choice(*choices: str) -> CoreSchema:
+    return single(partial(syntax.choice, choices=choices), core.literal_schema(list(choices)))
 
 
-def _imap(**values: Any) -> Imap:
-    if sum(key in values for key in ("password", "password_command", "token_command")) != 1:
-        advice = "quote a password that starts with # or &"
-        raise ValueError(f"imap needs exactly one of password, password_command and token_command; {advice}")
-    values.setdefault("port", 993 if values.get("security", "tls") == "tls" else 143)
-    return Imap(**values)
+def _number(least: float, most: float) -> CoreSchema:
+    return single(lambda text: syntax.number(text, least, most, whole=False), core.float_schema(ge=least, le=most))
 
 
-_SECRET_ADDRESS = scalar(syntax.web_address, TEXT_SCHEMA, secret=True)
-_HEADERS = table(scalar(syntax.header_value, TEXT_SCHEMA, secret=True))
-_FOLDER = syntax.template("category", "feed", "year", "month")
-_SELECTOR = scalar(syntax.selector, TEXT_SCHEMA)
+def _whole_number(least: int, most: int) -> CoreSchema:
+    return single(lambda text: syntax.number(text, least, most, whole=True), core.int_schema(ge=least, le=most))
+
+
+def _template(*names: str) -> CoreSchema:
+    return single(partial(syntax.template, names=names))
+
+
+def _duration_shapes(words: Mapping[str, object]) -> list[CoreSchema]:
+    as_editors_read_them = [{"true": True, "false": False}.get(word, word) for word in words]
+    duration = core.str_schema(pattern=r"^(\d+(\.\d+)? *[A-Za-z]+ *)+$")
+    return [duration, core.literal_schema(as_editors_read_them)] if words else [duration]
+
+
+def _duration(least: float = 0.001, is_age: bool = False, words: Mapping[str, float | None] = {}) -> CoreSchema:
+    shape = core.union_schema([*_duration_shapes(words)])
+    return single(partial(parse_duration, least=least, is_age=is_age, words=words), shape)
+
+
+def _schedule(**more_words: float | None) -> CoreSchema:
+    words = {"daily": DAY, "weekly": 7 * DAY} | more_words
+
+    def read(value: Value, context: Context) -> object:
+        texts = [context.expanded(each).strip() for each in as_list(value) if not is_empty(each)]
+        return parse_set_times(texts) if isinstance(value, Items) else parse_schedule(texts[0], words)
+
+    time = core.str_schema(pattern=r"\d([:.]\d\d| ?[AaPp][Mm])")
+    return custom(read, core.union_schema([*_duration_shapes(words), time, core.list_schema(time)]))
+
+
+def _path(value: Value, context: Context) -> str:
+    return os.path.normpath(context.path(context.expanded(value)))
+
+
+def _readable_file(value: Value, context: Context) -> str:
+    path = _path(value, context)
+    if context.strict and not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        raise ValueError(f"names {path}, which is not a readable file")
+    return path
+
+
+def _command(value: Value, context: Context) -> tuple[str, ...]:
+    if isinstance(value, Items):
+        return tuple(context.expanded(word, secret=True) for word in value)
+    # Variables are left for the shell to fill in, because it never runs their values as code.
+    return ("/bin/sh", "-c", as_text(value))
+
+
+def _output_name(value: Value, context: Context, for_articles: bool) -> str:
+    """The name is noted, to be checked once all the outputs have been read."""
+    name = as_text(value).lower()
+    context.outputs.append((name, value.line, for_articles))
+    return name
+
+
+def _switch(settings: CoreSchema, default: object) -> CoreSchema:
+    """Return a schema for something that is false, true with the `default` settings, or a mapping of settings."""
+    return by_kind(Scalar, then(_BOOLEAN, lambda is_on, _: default if is_on else None), settings)
+
+
+def _with_selectors(keys: dict[str, CoreSchema], build: Callable[..., object] = dict, name: str = "") -> CoreSchema:
+    """Return a record that refuses an empty selector. Without quotes, "#story" would be lost as a comment."""
+    selector_keys = {key for key, schema in keys.items() if schema in (_SELECTOR, _SELECTORS)}
+
+    def check(value: Value) -> Entries:
+        entries = as_entries(value, name)
+        for key in entries:
+            if key in selector_keys and any(map(is_empty, as_list(entries[key]))):
+                advice = "put it in quotes if it starts with #"
+                raise LineError(entries.key_lines[key], f'"{key}" has an empty selector; {advice}')
+        return entries
+
+    return core.no_info_before_validator_function(check, record(keys, build, name=name))
+
+
+_TEXT = single(str.strip)
+_SECRET = single(str, secret=True)
+_BOOLEAN = single(syntax.boolean, core.bool_schema())
+_PATH = custom(_path, core.str_schema())
+_READABLE_FILE = custom(_readable_file, core.str_schema())
+_COMMAND = custom(_command, core.union_schema([ANY_TEXT, core.list_schema(ANY_TEXT), core.none_schema()]))
+_SECRET_ADDRESS = single(syntax.web_address, secret=True)
+_HEADERS = table(single(syntax.header_value, secret=True))
+_FOLDER = _template("category", "feed", "year", "month")
+_SELECTOR = single(syntax.selector)
 _SELECTORS = many(_SELECTOR)
-_LIFETIME = duration(HOUR, is_age=True, words={"never": None})
+_LIFETIME = _duration(HOUR, is_age=True, words={"never": None})
+
+# Feeds
+
 _MAIL_OPTIONS = {
-    "updates": choice("replace", "reply", "ignore"),
-    "images": choice("remote", "embed", "none"),
-    "attach": BOOLEAN,
-    "full_text": BOOLEAN,
+    "updates": _choice("replace", "reply", "ignore"),
+    "images": _choice("remote", "embed", "none"),
+    "attach": _BOOLEAN,
+    "full_text": _BOOLEAN,
     "select": _SELECTORS,
     "remove": _SELECTORS,
-    "subject": syntax.template("title", "feed", "author", "category"),
-    "from": syntax.template("feed", "author", "category"),
-    "stylesheet": path(must_exist=True),
-    "thread": BOOLEAN,
+    "subject": _template("title", "feed", "author", "category"),
+    "from": _template("feed", "author", "category"),
+    "stylesheet": _READABLE_FILE,
+    "thread": _BOOLEAN,
     "expire": _LIFETIME,
     "expire_unread": _LIFETIME,
-    "digest": fields.schedule(true=DAY, yes=DAY, on=DAY, false=None, no=None, off=None, never=None),
+    "digest": _schedule(true=DAY, yes=DAY, on=DAY, false=None, no=None, off=None, never=None),
 }
 _FEED_OPTIONS = _MAIL_OPTIONS | {
-    "category": TEXT,
+    "category": _TEXT,
     "folder": _FOLDER,
-    "tier": number(1, 9, whole=True),
-    "publisher": TEXT,
-    "identity": choice("auto", "guid", "link"),
-    "encoding": scalar(known_encoding, TEXT_SCHEMA),
-    "backlog": number(0, 100_000, whole=True),
-    "interval": duration(1),
-    "min_interval": duration(1),
-    "max_interval": duration(1),
-    "paused": BOOLEAN,
-    "timeout": duration(),
-    "user_agent": scalar(syntax.header_value, TEXT_SCHEMA),
+    "tier": _whole_number(1, 9),
+    "publisher": _TEXT,
+    "identity": _choice("auto", "guid", "link"),
+    "encoding": single(known_encoding),
+    "backlog": _whole_number(0, 100_000),
+    "interval": _duration(1),
+    "min_interval": _duration(1),
+    "max_interval": _duration(1),
+    "paused": _BOOLEAN,
+    "timeout": _duration(),
+    "user_agent": single(syntax.header_value),
     "headers": _HEADERS,
-    "user": TEXT,
-    "password": SECRET,
-    "proxy": scalar(syntax.proxy_address, TEXT_SCHEMA, secret=True),
-    "ca_file": path(must_exist=True),
-    "allow_private": BOOLEAN,
-    "site_delay": duration(0),
+    "user": _TEXT,
+    "password": _SECRET,
+    "proxy": single(syntax.proxy_address, secret=True),
+    "ca_file": _READABLE_FILE,
+    "allow_private": _BOOLEAN,
+    "site_delay": _duration(0),
 }
 
 
@@ -140,132 +188,114 @@ def feed_from(base: Feed, values: dict[str, Any]) -> Feed:
     return overlay(base, values | parts)
 
 
-def _location(node: Node, key: str, state: ParseState) -> dict[str, str]:
+def _location(value: Value, context: Context) -> dict[str, str]:
     """Return the Feed fields that say where a feed is: "key", "address", and either "url" or "path"."""
-    typed = urls.without_feed_scheme(fields.written(node, key))
-    actual = urls.without_feed_scheme(fields.expanded(node, key, state, secret=True))
+    typed = urls.without_feed_scheme(as_text(value))
+    actual = urls.without_feed_scheme(context.expanded(value, secret=True))
     if re.search(r"\s-? *https?://|^-+https?://", typed):
-        raise LineError(node, 'give each feed a line of its own that starts with "- ", all indented alike')
-    if urls.is_web(actual) or (not state.strict and "${" in actual):
-        state.secrets.extend(masking.secrets_in(actual))
+        raise LineError(value.line, 'give each feed a line of its own that starts with "- ", all indented alike')
+    if urls.is_web(actual) or (not context.strict and "${" in actual):
+        context.secrets.extend(masking.secrets_in(actual))
         return {"key": masking.without_password(typed), "address": masking.public(typed), "url": actual}
     if re.match(r"(?!file:)\w+:/", actual, re.I):
-        raise LineError(node, "a feed's address must be http://host/..., https://host/... or the path of a file")
-    file = os.path.join(state.directory, os.path.expanduser(actual.removeprefix("file://")))
-    return {"key": typed, "address": typed, "path": file}
+        raise LineError(value.line, "a feed's address must be http://host/..., https://host/... or the path of a file")
+    return {"key": typed, "address": typed, "path": context.path(actual.removeprefix("file://"))}
 
 
-_SCRAPE = fields.switch(_options(dict.fromkeys(Scrape._fields, _SELECTOR), Scrape), Scrape())
-_FEED_RECORD = _options(
-    {"url": Field(_location, TEXT_SCHEMA), "command": COMMAND, "name": TEXT, "guarded": BOOLEAN, "scrape": _SCRAPE}
-    | _FEED_OPTIONS
-)
-FEED_KEYS = tuple(_FEED_RECORD.schema["properties"])
-
-
-def _feed(node: Node, key: str, state: ParseState) -> dict[str, Any]:
-    if isinstance(node, ScalarNode):
-        values: dict[str, Any] = {"url": _location(node, key, state)}
-    else:
-        values = _FEED_RECORD.read(node, "a feed", state)
+def _located(values: dict[str, Any], entries: Entries) -> dict[str, Any]:
+    """Return a feed's options together with the fields that say where it is."""
     if ("url" in values) == bool(values.get("command")):
-        raise LineError(node, 'a feed needs either "url" or "command"')
-    if "command" in values:
-        command = fields.entries(node, key)["command"][1]
-        words = [command.value] if isinstance(command, ScalarNode) else [word.value for word in command.value]
-        command_line = " ".join(words)
-        # Arguments and leading NAME=value assignments may hold secrets, so only the program is shown.
-        program_and_arguments = re.sub(r"^(\w+=\S*\s+)*", "", command_line).split()
-        program = os.path.basename(program_and_arguments[0]) if program_and_arguments else ""
-        values["url"] = {"key": f"command:{command_line}", "address": f"command:{values.get('name', program)}"}
-    location: dict[str, Any] = values.pop("url")
-    return values | location | {"line": fields.line_of(node)}
+        raise LineError(entries.line, 'a feed needs either "url" or "command"')
+    if "command" not in values:
+        location: dict[str, Any] = values.pop("url")
+        return values | location
+    command_line = " ".join(map(as_text, as_list(entries["command"])))
+    # Arguments and leading NAME=value assignments may hold secrets, so only the program is shown.
+    program_and_arguments = re.sub(r"^(\w+=\S*\s+)*", "", command_line).split()
+    program = os.path.basename(program_and_arguments[0]) if program_and_arguments else ""
+    values.pop("url", None)
+    return values | {"key": f"command:{command_line}", "address": f"command:{values.get('name', program)}"}
 
 
-def _match(node: Node, key: str, state: ParseState) -> Match:
-    values = _MATCH_RECORD.read(node, key, state)
-    for name, (name_node, _) in fields.entries(node, key).items():
+FEED_KEYS = {
+    "url": custom(_location),
+    "command": _COMMAND,
+    "name": _TEXT,
+    "guarded": _BOOLEAN,
+    "scrape": _switch(_with_selectors(dict.fromkeys(Scrape._fields, _SELECTOR), Scrape), Scrape()),
+} | _FEED_OPTIONS
+_FEED = then(
+    by_kind(Scalar, custom(_location, core.str_schema()), then(_with_selectors(FEED_KEYS, name="a feed"), _located)),
+    lambda values, written: values | {"line": written.line},
+)
+
+# Rules
+
+
+def _match(values: dict[str, Any], entries: Entries) -> Match:
+    for key in entries:
         # An unquoted "#word" is a comment, and a test left empty would match everything.
-        if not values.get(name) or (name != "older_than" and "" in values[name]):
-            raise LineError(name_node, f'"{name}" has nothing to match; put the value in quotes if it starts with #')
-    unless, older_than = values.pop("not", ()), values.pop("older_than", None)
-    return Match(tuple(values.items()), unless, older_than)
+        if not values.get(key) or (key != "older_than" and "" in values[key]):
+            advice = "put the value in quotes if it starts with #"
+            raise LineError(entries.key_lines[key], f'"{key}" has nothing to match; {advice}')
+    tests = tuple((key, values[key]) for key in entries if key not in ("not", "older_than"))
+    return Match(tests, values.get("not", ()), values.get("older_than"))
 
 
-_MATCH = Field(_match, {"$ref": "#/$defs/match"})
-_PATTERNS = many(scalar(syntax.text_pattern, TEXT_SCHEMA))
-_MATCH_RECORD = record(
-    dict.fromkeys(("category", "feed", "tag", "title", "author", "link", "text"), _PATTERNS)
-    | {
-        "word": many(scalar(syntax.word_pattern, TEXT_SCHEMA)),
-        "enclosure": many(choice("audio", "video", "image", "file", "any")),
-        "older_than": duration(1, is_age=True),
-        "not": many(_MATCH),
-    }
-)
-_RULE_RECORD = _options(
-    {
-        "match": _MATCH,
-        "folder": _FOLDER,
-        "drop": BOOLEAN,
-        "flags": many(scalar(syntax.mail_flag, TEXT_SCHEMA)),
-        "to": _output_names(for_articles=True),
-    }
-    | _MAIL_OPTIONS
-)
-
-
-def _rule(node: Node, key: str, state: ParseState) -> Rule:
-    actions = _RULE_RECORD.read(node, "a rule", state)
+def _rule(actions: dict[str, Any], entries: Entries) -> Rule:
     if "match" not in actions:
-        raise LineError(node, 'a rule needs a "match"; write "match: {}" for every article')
+        raise LineError(entries.line, 'a rule needs a "match"; write "match: {}" for every article')
     match = actions.pop("match")
     if not actions:
-        raise LineError(node, 'this rule does nothing; add "folder", "drop" or "flags", indented as far as "match"')
-    return Rule(fields.line_of(node), match, actions)
+        advice = 'add "folder", "drop" or "flags", indented as far as "match"'
+        raise LineError(entries.line, f"this rule does nothing; {advice}")
+    return Rule(entries.line, match, actions)
 
 
-_WEIGHT = number(-1000, 1000)
-_KEYWORD_TABLE, _KEYWORD_LIST = table(_WEIGHT), many(TEXT)
+_MATCH = core.definition_reference_schema("match")
+_MATCH_KEYS = dict.fromkeys(
+    ("category", "feed", "tag", "title", "author", "link", "text"), many(single(syntax.text_pattern))
+) | {
+    "word": many(single(syntax.word_pattern)),
+    "enclosure": many(_choice("audio", "video", "image", "file", "any")),
+    "older_than": _duration(1, is_age=True),
+    "not": many(_MATCH),
+}
+_RULE_KEYS = {
+    "match": _MATCH,
+    "folder": _FOLDER,
+    "drop": _BOOLEAN,
+    "flags": many(single(syntax.mail_flag)),
+    "to": many(custom(partial(_output_name, for_articles=True))),
+} | _MAIL_OPTIONS
 
+# Stories
 
-def _keywords(node: Node, key: str, state: ParseState) -> Any:
-    if node.id == "mapping":  # type: ignore[attr-defined]
-        return _KEYWORD_TABLE.read(node, key, state)
-    return tuple((word, 1) for word in _KEYWORD_LIST.read(node, key, state))
-
-
-_TO = _output_names(for_articles=False)
-_EVERY = fields.schedule()
-_STORY_DIGEST = record({"every": _EVERY, "top": number(1, 100, whole=True), "to": _TO}, Digest)
-
-
-def _story_digest(node: Node, key: str, state: ParseState) -> Any:
-    """The schedule can stand alone, as it does in a feed's "digest"."""
-    return (
-        _STORY_DIGEST.read(node, key, state) if isinstance(node, MappingNode) else Digest(_EVERY.read(node, key, state))
-    )
-
-
+_WEIGHT = _number(-1000, 1000)
+_TO = many(custom(partial(_output_name, for_articles=False)))
 _STORIES = {
-    "window": duration(60),
-    "similarity": number(0.01, 1),
-    "copy_similarity": number(0.1, 1),
-    "mark_copies_read": BOOLEAN,
-    "keywords": Field(_keywords, {"anyOf": [_KEYWORD_TABLE.schema, _KEYWORD_LIST.schema]}),
+    "window": _duration(60),
+    "similarity": _number(0.01, 1),
+    "copy_similarity": _number(0.1, 1),
+    "mark_copies_read": _BOOLEAN,
+    "keywords": by_kind(Entries, table(_WEIGHT), many(then(_TEXT, lambda word, _: (word, 1)))),
     "weights": record(dict.fromkeys(Weights._fields, _WEIGHT) | {"tiers": many(_WEIGHT)}, Weights),
     "alert": record(
-        {"score": _WEIGHT, "confirmations": number(0, 1000, whole=True), "within": duration(1), "to": _TO}, Alert
+        {"score": _WEIGHT, "confirmations": _whole_number(0, 1000), "within": _duration(1), "to": _TO}, Alert
     ),
-    "digest": Field(_story_digest, {"anyOf": [_STORY_DIGEST.schema, _EVERY.schema]}),
+    "digest": by_kind(
+        Entries,
+        record({"every": _schedule(), "top": _whole_number(1, 100), "to": _TO}, Digest),
+        then(_schedule(), lambda every, _: Digest(every)),
+    ),
     "briefing": record(
         {
             "url": _SECRET_ADDRESS,
-            "model": TEXT,
-            "api_key": scalar(syntax.header_value, TEXT_SCHEMA, secret=True),
-            "prompt": TEXT,
-            "language": TEXT,
-            "timeout": duration(),
+            "model": _TEXT,
+            "api_key": single(syntax.header_value, secret=True),
+            "prompt": _TEXT,
+            "language": _TEXT,
+            "timeout": _duration(),
         },
         Briefing,
         required=("url", "model"),
@@ -273,67 +303,75 @@ _STORIES = {
 }
 
 
-def _output_field(name: str, build: Any, keys: dict[str, Field], *required: str) -> tuple[str, Field]:
-    keys = {"type": choice(name), "timeout": duration()} | keys
-    return name, record(keys, lambda type, **values: build(**values), required=("type", *required))
+# Outputs
 
 
-_TELEGRAM = {"token": SECRET, "chat_id": TEXT, "api_url": scalar(syntax.web_address, TEXT_SCHEMA)}
-_FORMAT = choice("json", "slack", "discord", "ntfy")
-_WEBHOOK = {"url": _SECRET_ADDRESS, "format": _FORMAT, "headers": _HEADERS, "secret": SECRET}
-_OUTPUTS = dict(
-    [
-        _output_field("telegram", Telegram, _TELEGRAM, "token", "chat_id"),
-        _output_field("webhook", Webhook, _WEBHOOK, "url"),
-        _output_field("postgres", Postgres, {"dsn": SECRET, "table": TEXT}, "dsn"),
-    ]
+def _output(
+    name: str, build: Callable[..., object], keys: dict[str, CoreSchema], required: tuple[str, ...]
+) -> dict[str, CoreSchema]:
+    keys = {"type": _choice(name), "timeout": _duration()} | keys
+    return {name: record(keys, lambda type, **values: build(**values), ("type", *required))}
+
+
+def _with_plain_type(value: Value, info: core.ValidationInfo[Context]) -> Entries:
+    """Return an output's entries with the type spelt as in _OUTPUTS, so that pydantic can choose by it."""
+    entries = as_entries(value)
+    if "type" not in entries:
+        raise LineError(entries.line, f'the output "{entries.key}" needs a "type": {", ".join(_OUTPUTS)}')
+    text, line = info.context.expanded(entries["type"]), entries["type"].line
+    try:
+        return entries.holding(entries | {"type": Scalar(syntax.choice(text, list(_OUTPUTS)), "", "type", line)})
+    except ValueError as error:
+        raise LineError(line, f'"type" {error}') from None
+
+
+_TELEGRAM = {"token": _SECRET, "chat_id": _TEXT, "api_url": single(syntax.web_address)}
+_FORMAT = _choice("json", "slack", "discord", "ntfy")
+_WEBHOOK = {"url": _SECRET_ADDRESS, "format": _FORMAT, "headers": _HEADERS, "secret": _SECRET}
+_OUTPUTS = {
+    **_output("telegram", Telegram, _TELEGRAM, required=("token", "chat_id")),
+    **_output("webhook", Webhook, _WEBHOOK, required=("url",)),
+    **_output("postgres", Postgres, {"dsn": _SECRET, "table": _TEXT}, required=("dsn",)),
+}
+_OUTPUT = core.with_info_before_validator_function(
+    _with_plain_type, core.tagged_union_schema(_OUTPUTS, lambda entries: entries["type"].text)
 )
 
-
-def _output(node: Node, key: str, state: ParseState) -> Output:
-    found = fields.entries(node, key)
-    if "type" not in found:
-        raise LineError(node, f'the output "{key}" needs a "type": {", ".join(_OUTPUTS)}')
-    _, type_node = found["type"]
-    output_type = choice(*_OUTPUTS).read(type_node, "type", state)
-    output: Output = _OUTPUTS[output_type].read(node, key, state)
-    return output
+# The whole file
 
 
-_CONTROL = record({"every": duration(10), "allow_private": BOOLEAN}, Control)
-FILE = record(
-    {
-        "imap": record(
-            {
-                "host": scalar(syntax.host_name, TEXT_SCHEMA),
-                "port": number(1, 65535, whole=True),
-                "security": choice("tls", "starttls", "none"),
-                "user": TEXT,
-                "password": SECRET,
-                "password_command": COMMAND,
-                "token_command": COMMAND,
-                "ca_file": path(must_exist=True),
-                "timeout": duration(),
-            },
-            _imap,
-            required=("host", "user"),
-        ),
-        "maildir": path(),
-        "root": scalar(syntax.root_folder, TEXT_SCHEMA),
-        "control": fields.switch(_CONTROL, Control()),
-        "database": path(),
-        "dedupe": choice("everywhere", "folder"),
-        "keep": duration(HOUR, is_age=True, words={"forever": None}),
-        "site_connections": number(1, 64, whole=True),
-        "defaults": _options(_FEED_OPTIONS | {"login_hosts": many(scalar(logins.host_in, TEXT_SCHEMA))}),
-        "feeds": many(Field(_feed, {"anyOf": [{"type": "string"}, _FEED_RECORD.schema]})),
-        "rules": many(Field(_rule, _RULE_RECORD.schema)),
-        "stories": record(_STORIES, Stories),
-        "outputs": table(Field(_output, {"anyOf": [field.schema for field in _OUTPUTS.values()]})),
-    }
-)
+def _imap(**values: Any) -> Imap:
+    if sum(key in values for key in ("password", "password_command", "token_command")) != 1:
+        advice = "quote a password that starts with # or &"
+        raise ValueError(f"imap needs exactly one of password, password_command and token_command; {advice}")
+    values.setdefault("port", 993 if values.get("security", "tls") == "tls" else 143)
+    return Imap(**values)
 
 
-def json_schema() -> dict[str, Any]:
-    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "rss2imap rules.yaml"}
-    return head | FILE.schema | {"$defs": {"match": _MATCH_RECORD.schema}}
+_IMAP = {
+    "host": single(syntax.host_name),
+    "port": _whole_number(1, 65535),
+    "security": _choice("tls", "starttls", "none"),
+    "user": _TEXT,
+    "password": _SECRET,
+    "password_command": _COMMAND,
+    "token_command": _COMMAND,
+    "ca_file": _READABLE_FILE,
+    "timeout": _duration(),
+}
+_TOP_LEVEL = {
+    "imap": record(_IMAP, _imap, required=("host", "user")),
+    "maildir": _PATH,
+    "root": single(syntax.root_folder),
+    "control": _switch(record({"every": _duration(10), "allow_private": _BOOLEAN}, Control), Control()),
+    "database": _PATH,
+    "dedupe": _choice("everywhere", "folder"),
+    "keep": _duration(HOUR, is_age=True, words={"forever": None}),
+    "site_connections": _whole_number(1, 64),
+    "defaults": _with_selectors(_FEED_OPTIONS | {"login_hosts": many(single(logins.host_in))}),
+    "feeds": many(_FEED),
+    "rules": many(then(_with_selectors(_RULE_KEYS, name="a rule"), _rule)),
+    "stories": record(_STORIES, Stories),
+    "outputs": table(_OUTPUT),
+}
+FILE = core.definitions_schema(record(_TOP_LEVEL), [{**then(record(_MATCH_KEYS), _match), "ref": "match"}])

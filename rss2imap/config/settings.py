@@ -1,5 +1,6 @@
 """The validated contents of rules.yaml. The defaults here are the built-in values."""
 
+import difflib
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -260,8 +261,6 @@ class Config(NamedTuple):
         if found:
             exact = [feed for feed in found if wanted.strip() in (feed.key, feed.url, feed.address)]
             return exact or found
-        import difflib
-
         spellings = {
             _normalized(text): names[feed.key] for feed in self.feeds for text in (feed.address, names[feed.key])
         }

@@ -3,11 +3,14 @@
 Each function raises ValueError with the rest of a sentence that starts with the key's name.
 """
 
+import difflib
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import turbohtml
 
 from rss2imap import urls
-from rss2imap.config import fields
-from rss2imap.config.fields import TEXT_SCHEMA, Field, scalar
 from rss2imap.model import FLAGGED, SEEN
 from rss2imap.text import one_line
 
@@ -22,16 +25,39 @@ _SYSTEM_FLAGS = {
 }
 
 
-def template(*names: str) -> Field:
-    """Return a field for text that may use the placeholders in `names`, such as {feed}."""
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f'did you mean "{close[0]}"?' if close else "use one of: " + ", ".join(choices)
 
-    def parse(text: str) -> str:
-        for name in PLACEHOLDER.findall(text):
-            if name.lower() not in names:
-                raise ValueError(f"has no placeholder {{{name}}}; {fields.suggestion(name, names)}")
-        return PLACEHOLDER.sub(lambda match: match[0].lower(), one_line(text))
 
-    return scalar(parse, TEXT_SCHEMA)
+def choice(text: str, choices: Sequence[str]) -> str:
+    if text.strip().lower() not in choices:
+        raise ValueError(f'cannot be "{text}"; {suggestion(text, choices)}')
+    return text.strip().lower()
+
+
+def boolean(text: str) -> bool:
+    if text.strip().lower() not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError(f'must be true or false, not "{text}"')
+    return text.strip().lower() in ("true", "yes", "on")
+
+
+def number(text: str, least: float, most: float, whole: bool) -> float:
+    with suppress(ValueError):
+        value = int(text) if whole else float(text)
+        if least <= value <= most:
+            return value
+    kind = "whole number" if whole else "number"
+    raise ValueError(f'must be a {kind} from {least:g} to {most:g}, not "{text}"')
+
+
+def template(text: str, names: Sequence[str]) -> str:
+    """The text may use the placeholders in `names`, such as {feed}."""
+    for name in PLACEHOLDER.findall(text):
+        if name.lower() not in names:
+            raise ValueError(f"has no placeholder {{{name}}}; {suggestion(name, names)}")
+    return PLACEHOLDER.sub(lambda match: match[0].lower(), one_line(text))
 
 
 def root_folder(text: str) -> str:
@@ -69,11 +95,9 @@ def word_pattern(text: str) -> str | re.Pattern[str]:
 
 
 def selector(text: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
     try:
-        LexborHTMLParser("").css(text.strip())
-    except SelectolaxError:
+        turbohtml.parse("").select(text.strip())
+    except turbohtml.SelectorSyntaxError:
         raise ValueError(f'takes CSS selectors, such as "#story" or "div.ad", not "{text}"') from None
     return text.strip()
 

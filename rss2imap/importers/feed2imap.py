@@ -7,10 +7,18 @@ from enum import Enum, auto
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
-
-from rss2imap.config import fields
-from rss2imap.config.load import compose
+from rss2imap.config.document import (
+    Entries,
+    Items,
+    LineError,
+    Scalar,
+    Value,
+    as_entries,
+    as_list,
+    as_text,
+    is_empty,
+    read_document,
+)
 from rss2imap.errors import UsageError
 from rss2imap.importers import (
     CERTIFICATE_ADVICE,
@@ -23,7 +31,7 @@ from rss2imap.importers import (
     without_placeholders,
 )
 
-Options = dict[str, Node]
+Options = dict[str, Value]
 _SUPPORTED_OPTIONS = {"min-frequency", "include-images", "disable", "ignore-hash", "timeout", "body"}
 _STRUCTURAL_KEYS = {"feeds", "options", "target", "auto-target", "name", "url", "group", "execurl", "exec"}
 _NO_VERIFY_KEYS = ("disable-ssl-verification", "tls-no-verify")
@@ -60,19 +68,19 @@ class Source(NamedTuple):
 def read_feed2imap(text: str, file: str) -> Imported:
     imported = Imported(feeds=[], notes=[], accounts=[])
     try:
-        top = _options(compose(text, file))
-        if not isinstance(top.get("feeds"), SequenceNode) or "imap" in top or "maildir" in top:
+        top = as_entries(read_document(text, file))
+        if not isinstance(top.get("feeds"), Items) or "imap" in top or "maildir" in top:
             raise UsageError(f"{file} is not OPML, nor a configuration of rss2email, feed2imap or feed2imap-go")
         dialect = _dialect(top)
         # In feed2imap-go, an option at the top level overrules the same one under "options".
-        shared = (_options(top["options"]) if _has(top, "options") else {}) | top
+        shared = (as_entries(top["options"]) if _has(top, "options") else {}) | top
         # A key whose value is an address only defines a YAML anchor for the targets, so it is not reported.
-        _note_unknown("the file", {key: node for key, node in shared.items() if not _holds_address(node)}, imported)
+        _note_unknown("the file", {key: value for key, value in shared.items() if not _holds_address(value)}, imported)
         root = _use_target(top["target"], dialect, imported) if _has(top, "target") else ""
         source = Source(dialect, root, auto_target=not _has(top, "auto-target") or _is_set(top, "auto-target"))
         inherited = {key: shared[key] for key in _SUPPORTED_OPTIONS & shared.keys()}
         _walk(top["feeds"], inherited, root, source, imported, visited=set())
-    except fields.LineError as error:
+    except LineError as error:
         raise UsageError(f"{file}:{error.line}: {error}") from None
     return imported
 
@@ -82,25 +90,25 @@ def _dialect(top: Options) -> Dialect:
 
     feed2imap-go also reads most files of feed2imap, so keys that it merely warns about prove nothing.
     """
-    entries = [_options(node) for node in top["feeds"].value]
+    entries = [as_entries(value, "each entry") for value in as_list(top["feeds"])]
     is_go = _has(top, "target") or any(_GO_KEYS & options.keys() for options in (top, *entries))
     is_ruby = False
     for entry in entries:
         if not (_has(entry, "target") and _is_address(entry["target"])):
             # feed2imap needs an address for each feed, but does not look at a disabled one.
             is_go = is_go or not _has(entry, "disable")
-        elif not isinstance(entry["target"], MappingNode):
-            is_list = isinstance(entry["target"], SequenceNode)
+        elif not isinstance(entry["target"], Entries):
+            is_list = isinstance(entry["target"], Items)
             is_ruby = is_ruby or is_list or _text(entry, "target").startswith("maildir:")
     if is_go == is_ruby:
         return Dialect.EITHER
     return Dialect.GO if is_go else Dialect.RUBY
 
 
-def _walk(feeds: Node, inherited: Options, parent: str, source: Source, imported: Imported, visited: set[int]) -> None:
+def _walk(feeds: Value, inherited: Options, parent: str, source: Source, imported: Imported, visited: set[int]) -> None:
     """Import a list of feeds and the groups in it. `parent` is the enclosing folder."""
-    for node in _unvisited(feeds, visited):
-        own = _options(node)
+    for value in _unvisited(feeds, visited):
+        own = as_entries(value, "each entry")
         name, options = _text(own, "group") or _text(own, "name"), inherited | own
         _note_unknown(f'"{name}"', own, imported)
         if "target" in own and _is_address(own["target"]):
@@ -114,7 +122,7 @@ def _walk(feeds: Node, inherited: Options, parent: str, source: Source, imported
         folder = "/".join(filter(None, (above, level)))
         if "group" in own:
             for_children = {key: options[key] for key in _SUPPORTED_OPTIONS & options.keys()}
-            _walk(own.get("feeds", node), for_children, folder, source, imported, visited)
+            _walk(own.get("feeds", value), for_children, folder, source, imported, visited)
         elif "url" not in own and own.keys() & {"execurl", "exec"}:
             imported.notes.append(f'skipped "{name}": it runs a command; if you trust that, add it as "command:"')
         else:
@@ -122,11 +130,11 @@ def _walk(feeds: Node, inherited: Options, parent: str, source: Source, imported
             _add_feed(name, _text(own, "url"), folder, paused, options, imported)
 
 
-def _unvisited(feeds: Node, visited: set[int]) -> Iterator[Node]:
-    for node in feeds.value if isinstance(feeds, SequenceNode) else ():
-        if id(node) not in visited:  # A YAML alias repeats a node.
-            visited.add(id(node))
-            yield node
+def _unvisited(feeds: Value, visited: set[int]) -> Iterator[Value]:
+    for value in feeds if isinstance(feeds, Items) else ():
+        if id(value) not in visited:  # A YAML alias repeats an entry.
+            visited.add(id(value))
+            yield value
 
 
 def _is_disabled(name: str, own: Options, options: Options, dialect: Dialect, imported: Imported) -> bool:
@@ -154,18 +162,18 @@ def _add_feed(name: str, url: str, folder: str, paused: bool, options: Options, 
     )
 
 
-def _use_target(node: Node, dialect: Dialect, imported: Imported) -> str:
+def _use_target(value: Value, dialect: Dialect, imported: Imported) -> str:
     """Record the target's account in `imported`, and return its folder."""
-    target = _from_mapping(node) if isinstance(node, MappingNode) else _from_address(node, dialect)
+    target = _from_mapping(value) if isinstance(value, Entries) else _from_address(value, dialect)
     if target.scheme == "maildir":
         # Each target is a separate Maildir. We have only one, so the target becomes a folder of its parent directory.
         root, name = os.path.split(target.path.rstrip("/"))
         imported.use_account(maildir_account(root))
         folder = folder_from(name)
     elif target.scheme not in ("imap", "imaps", "") or not target.host:
-        raise fields.LineError(node, "this target needs a host, and imap or imaps as its scheme")
+        raise LineError(value.line, "this target needs a host, and imap or imaps as its scheme")
     elif target.port and not is_port(target.port):
-        raise fields.LineError(node, "the port of this target must be a number from 1 to 65535")
+        raise LineError(value.line, "the port of this target must be a number from 1 to 65535")
     else:
         imported.use_account(_imap(target, dialect))
         folder = folder_from(target.path.strip("/")) if target.path.strip("/") else ""
@@ -174,28 +182,28 @@ def _use_target(node: Node, dialect: Dialect, imported: Imported) -> str:
     return folder
 
 
-def _from_mapping(node: Node) -> Target:
-    parts = _options(node)
+def _from_mapping(value: Value) -> Target:
+    parts = as_entries(value)
     scheme, host, port, user, password, root = (
         _text(parts, key) for key in ("scheme", "host", "port", "user", "password", "root")
     )
     return Target(scheme.lower(), host, port, user, password, root)
 
 
-def _from_address(node: Node, dialect: Dialect) -> Target:
+def _from_address(value: Value, dialect: Dialect) -> Target:
     # feed2imap decodes an address like a web form, in which "+" stands for a space.
     decode = unquote_plus if dialect is Dialect.RUBY else unquote
     try:
-        url = urlsplit(_joined(node))
+        url = urlsplit(_joined(value))
         login = url.netloc.rpartition("@")[0]
         user, _, password = login.partition(":")
         user, password, path = (decode(part, errors="strict") for part in (user, password, url.path))
         port = "" if url.port is None else str(url.port)
     except ValueError:
-        raise fields.LineError(node, _BAD_ADDRESS) from None
+        raise LineError(value.line, _BAD_ADDRESS) from None
     # A bare "/", "?" or "#" in a password ends the login early, and its pieces would be shown as host and folder.
     if url.netloc and "@" in url.query + url.fragment + ("" if password else url.path):
-        raise fields.LineError(node, _BAD_ADDRESS)
+        raise LineError(value.line, _BAD_ADDRESS)
     return Target(url.scheme, url.hostname or "", port, user, password, path, "+" in login, "+" in url.path)
 
 
@@ -230,25 +238,20 @@ def _note_unknown(where: str, options: Options, imported: Imported) -> None:
             imported.notes.append(f"{where}: no equivalent for {key}: {CERTIFICATE_ADVICE}")
 
 
-def _is_address(target: Node) -> bool:
+def _is_address(target: Value) -> bool:
     """Return whether a target names an account, and not just a folder.
 
     A mistyped address counts too, so that it is refused and its password does not become a folder's name.
     """
-    return isinstance(target, MappingNode) or bool(re.search(r"://|^(imaps?|maildir):\S", _joined(target), re.I))
+    return isinstance(target, Entries) or bool(re.search(r"://|^(imaps?|maildir):\S", _joined(target), re.I))
 
 
-def _holds_address(node: Node) -> bool:
-    pieces = node.value if isinstance(node, SequenceNode) else [node]
-    return any(isinstance(piece, ScalarNode) and "://" in piece.value for piece in pieces)
-
-
-def _options(node: Node) -> Options:
-    return {name: value for name, (_, value) in fields.entries(node, "each entry").items()}
+def _holds_address(value: Value) -> bool:
+    return any(isinstance(piece, Scalar) and "://" in piece.text for piece in as_list(value))
 
 
 def _has(options: Options, key: str) -> bool:
-    return key in options and not fields.is_empty(options[key])
+    return key in options and not is_empty(options[key])
 
 
 def _text(options: Options, key: str) -> str:
@@ -260,9 +263,8 @@ def _number(options: Options, key: str) -> int:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else 0
 
 
-def _joined(node: Node) -> str:
-    pieces = node.value if isinstance(node, SequenceNode) else [node]
-    return "".join(fields.written(piece, "this key") for piece in pieces if not fields.is_empty(piece))
+def _joined(value: Value) -> str:
+    return "".join(as_text(piece) for piece in as_list(value) if not is_empty(piece))
 
 
 def _is_set(options: Options, key: str) -> bool:

@@ -6,10 +6,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from yaml import Mark, ScalarNode
-
 from rss2imap.articles import rules
-from rss2imap.config import fields
+from rss2imap.config.durations import parse_duration
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery.outbox import cancel_first_mail, delivered_before
 from rss2imap.delivery.sync import SyncedMailbox
@@ -42,10 +40,9 @@ def parse_since(text: str, now: float) -> float:
     """Returns the time that a date in the local zone, or a duration before now, stands for."""
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(text.strip()).timestamp()
-    node = ScalarNode("", text, Mark("", 0, 0, 0, None, 0))
     try:
-        return now - float(fields.duration(0).read(node, "--since", fields.ParseState("", {}, True, [], [])))
-    except fields.LineError:
+        return now - (parse_duration(text) or 0)
+    except ValueError:
         raise UsageError(f'--since takes a date such as 2025-01-31 or a duration such as 7d, not "{text}"') from None
 
 
