@@ -1,14 +1,41 @@
 import pytest
 
-from rss2imap.model import FeedState, Item
+from rss2imap import model
+from rss2imap.model import FeedState
 from rss2imap.store import records
 
-NOT_IN_THE_JSON = {Item: {"body", "full_text", "first_seen"}, FeedState: {"key", "id"}}
+# A field that is renamed in the code must still be stored under its key here.
+KEYS = {
+    model.Media: "url kind size seconds caption enclosed",
+    model.Item: "guid link title base author published tags media comments external updated",
+    model.FeedState: "title etag modified digest fragment was_read moved_to polled succeeded arrivals jitter ttl"
+    " fresh_for retry_after failures failing_since error gone noticed checked trust lied "
+    "private first_address layout scraped_with misfit_noticed rebuilt delivered_until "
+    "digests_since",
+    model.SiteState: "paused retry_after own_pause limited burst allowance served refusing_since noticed",
+    model.Outage: "since probed error told noticed",
+    model.MailOptions: "updates images attach full_text subject sender stylesheet thread expire expire_unread "
+    "digest select remove",
+    model.Origin: "key name address category first_address",
+    model.Route: "origin folder flags drop to style reason timed_out",
+    model.Source: "publisher title link comments external episode feed article",
+    model.Picture: "url whole caption embed_from",
+    model.StorySummary: "headline sources summary story score pictures section",
+    model.Notification: "key kind title date text topics sender heading contents",
+}
 
 
-@pytest.mark.parametrize("record", records.STORED_KEYS, ids=lambda record: record.__name__)
-def test_every_field_of_a_stored_record_has_a_key(record):
-    assert records.STORED_KEYS[record].keys() == set(record._fields) - NOT_IN_THE_JSON.get(record, set())
+@pytest.mark.parametrize("record", KEYS, ids=lambda record: record.__name__)
+def test_the_keys_of_stored_records_stay(record):
+    assert set(records.stored_keys(record).values()) == set(KEYS[record].split())
+
+
+def test_records_inside_records_are_read_back():
+    source = model.Source("p", "t", "l", episode=model.Media("u", "audio", size=1))
+    story = model.StorySummary("h", (source,), score=0.0, pictures=(model.Picture("u", is_whole=True),))
+    notification = model.Notification("k", "digest", "t", 1, stories=(story,))
+    read = records.load(model.Notification, records.dump(notification))
+    assert repr(read) == repr(notification)
 
 
 def test_a_route_is_stored_under_the_released_keys():
