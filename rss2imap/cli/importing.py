@@ -11,6 +11,7 @@ from rss2imap.cli.terminal import complain, home_relative, say
 from rss2imap.cli.warnings import warn_of_added_feeds
 from rss2imap.config import edit, save
 from rss2imap.config.load import parse, read_text
+from rss2imap.config.schema import MAX_BACKLOG
 from rss2imap.config.settings import Config
 from rss2imap.config.starter import starter_rules
 from rss2imap.errors import ConfigError, UsageError
@@ -27,12 +28,11 @@ from rss2imap.urls import is_web
 
 MAX_BYTES = 32 << 20
 _MAX_STATE_BYTES = 64 << 20
-_MAX_BACKLOG = 100_000
 
 
 def import_feeds(arguments: Namespace) -> int:
-    if arguments.backlog is not None and not 0 <= arguments.backlog <= _MAX_BACKLOG:
-        raise UsageError(f"--backlog takes a number from 0 to {_MAX_BACKLOG:,}")
+    if arguments.backlog is not None and not 0 <= arguments.backlog <= MAX_BACKLOG:
+        raise UsageError(f"--backlog takes a number from 0 to {MAX_BACKLOG:,}")
     text = decode(_read(arguments.file, MAX_BYTES))
     text = re.sub(r"^<\?xml[^>]*>\n?", "", re.sub(r"\r\n?", "\n", text))
     seen = {}

@@ -33,6 +33,7 @@ from rss2imap.config.settings import (
 from rss2imap.config.validators import ANY_TEXT, Context, by_kind, custom, many, record, single, table, then
 from rss2imap.text import DAY, HOUR
 
+MAX_BACKLOG = 100_000
 Record = TypeVar("Record", bound=Any)
 
 
@@ -159,7 +160,7 @@ _FEED_OPTIONS = _MAIL_OPTIONS | {
     "publisher": _TEXT,
     "identity": _choice("auto", "guid", "link"),
     "encoding": single(known_encoding),
-    "backlog": _whole_number(0, 100_000),
+    "backlog": _whole_number(0, MAX_BACKLOG),
     "interval": _duration(1),
     "min_interval": _duration(1),
     "max_interval": _duration(1),
@@ -206,14 +207,13 @@ def _located(values: dict[str, Any], entries: Entries) -> dict[str, Any]:
     """Return a feed's options together with the fields that say where it is."""
     if ("url" in values) == bool(values.get("command")):
         raise LineError(entries.line, 'a feed needs either "url" or "command"')
-    if "command" not in values:
+    if "url" in values:
         location: dict[str, Any] = values.pop("url")
         return values | location
     command_line = " ".join(map(as_text, as_list(entries["command"])))
     # Arguments and leading NAME=value assignments may hold secrets, so only the program is shown.
     program_and_arguments = re.sub(r"^(\w+=\S*\s+)*", "", command_line).split()
     program = os.path.basename(program_and_arguments[0]) if program_and_arguments else ""
-    values.pop("url", None)
     return values | {"key": f"command:{command_line}", "address": f"command:{values.get('name', program)}"}
 
 

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-import turbohtml
-
 from rss2imap import urls
 from rss2imap.model import FLAGGED, SEEN
 from rss2imap.text import one_line
@@ -95,11 +93,14 @@ def word_pattern(text: str) -> str | re.Pattern[str]:
 
 
 def selector(text: str) -> str:
-    try:
-        turbohtml.parse("").select(text.strip())
-    except turbohtml.SelectorSyntaxError:
-        raise ValueError(f'takes CSS selectors, such as "#story" or "div.ad", not "{text}"') from None
-    return text.strip()
+    import turbohtml  # Few files have selectors, and with it a run that has nothing due would pass 35 MiB.
+
+    # CSS closes the brackets and quotes that are still open at the end, and turbohtml does not.
+    for closing in ("", "]", '"]', "']", ")", "])", "))"):
+        with suppress(turbohtml.SelectorSyntaxError):
+            turbohtml.parse("").select(text.strip() + closing)
+            return text.strip() + closing
+    raise ValueError(f'takes CSS selectors, such as "#story" or "div.ad", not "{text}"')
 
 
 def web_address(text: str) -> str:

@@ -1,6 +1,9 @@
+import traceback
+
 import pytest
 
 from rss2imap.config.load import config_path, load, parse
+from rss2imap.config.settings import Webhook
 from rss2imap.errors import UsageError
 
 IMAP = "imap:\n  host: h\n  user: me\n"
@@ -159,6 +162,46 @@ def test_unusable_files(tmp_path, content, words):
     (tmp_path / "rules.yaml").write_bytes(content)
     with pytest.raises(UsageError, match=words):
         load(str(tmp_path / "rules.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        pytest.param("imap:\n  hots: h\n  user: me", 2, 'did you mean "host"', id="misspelt required key"),
+        pytest.param("imap:\n  user: me\n  port: x", 3, "whole number", id="bad value beside a missing key"),
+        pytest.param("keep: x\nroot: '{a}'\nmaildir: m", 1, '"keep"', id="two mistakes"),
+        pytest.param("maildir: m\nrules:\n- drop: on\n  match:\n    not:\n    - tga: x", 6, '"tag"', id="nested match"),
+        pytest.param("maildir: m\ndefaults:\n  remove:\n    - p\n  tier:\n    - 1", 6, "single value", id="list"),
+        pytest.param("maildir: m\ndefaults:\n  backlog: 1.000", 3, "whole number", id="thousands mark"),
+        pytest.param("maildir: m\noutputs:\n  a:\n    url: x\n    type: webhok", 5, '"webhook"', id="misspelt type"),
+        pytest.param("maildir: m\noutputs:\n  a: {type: webhook, url: hunter2}", 3, "http://", id="secret address"),
+        pytest.param("maildir: m\ndefaults:\n  headers: {Key: hunter2é}", 3, '"Key" must', id="secret header"),
+        pytest.param("maildir: m\ndefaults:\n  headers: hunter2", 3, "key: value", id="secret for a mapping"),
+    ],
+)
+def test_the_first_mistake_is_told_and_no_exception_behind_it_quotes_a_value(text, line, words):
+    with pytest.raises(UsageError, match=rf"rules\.yaml:{line}: .*{words}") as error:
+        read(text)
+    assert "hunter2" not in "".join(traceback.format_exception(error.value))
+
+
+def test_an_empty_value_is_missing_unless_it_is_quoted():
+    config = read("maildir: m\nkeep:\nfeeds:\n-\n- {url: a, name: 'null', category: null, tier: ~}")
+    assert [(feed.name, feed.category, feed.tier) for feed in config.feeds] == [("null", "", 3)]
+
+
+def test_an_empty_command_does_not_hide_the_address():
+    assert read("maildir: m\nfeeds: {url: a.xml, command: []}").feeds[0].path == "/etc/r/a.xml"
+
+
+def test_the_type_of_an_output_is_read_like_any_choice():
+    config = read("maildir: m\noutputs:\n  Hook:\n    type: ${KIND}\n    url: http://a.example/", KIND="WebHook")
+    assert config.outputs == {"hook": Webhook("http://a.example/")}
+
+
+@pytest.mark.parametrize(("typed", "meant"), [('a[rel="tag', 'a[rel="tag"]'), ("p:not(.a", "p:not(.a)"), ("p", "p")])
+def test_a_selector_is_closed_at_its_end_as_in_css(typed, meant):
+    assert read(f"maildir: m\ndefaults:\n  remove: {typed}").defaults.mail_options.remove == (meant,)
 
 
 def test_where_the_file_is_looked_for():
