@@ -26,7 +26,8 @@ Loader.add_implicit_resolver(_NULL, re.compile(r"(~|null|)\Z"), ["~", "n", ""])
 
 class LineError(ValueError):
     def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
+        # A variable or a path may hold bytes that are not UTF-8, and pydantic cannot pass on a message that has them.
+        super().__init__(message.encode(errors="backslashreplace").decode())
         self.line = line
 
 

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pydantic_core import CoreSchema
@@ -11,9 +10,27 @@ from pydantic_core import core_schema as core
 
 from rss2imap import masking, urls
 from rss2imap.config import logins, syntax
-from rss2imap.config.document import Entries, Items, LineError, Scalar, Value, as_entries, as_list, as_text, is_empty
-from rss2imap.config.durations import parse_duration, parse_schedule, parse_set_times
+from rss2imap.config.document import Entries, LineError, Scalar, Value, as_entries, as_list, as_text
 from rss2imap.config.encodings import known_encoding
+from rss2imap.config.kinds import (
+    BOOLEAN,
+    COMMAND,
+    PATH,
+    READABLE_FILE,
+    SECRET,
+    SELECTOR,
+    SELECTORS,
+    TEXT,
+    choice,
+    duration,
+    number,
+    output_names,
+    schedule,
+    switch,
+    template,
+    whole_number,
+    with_selectors,
+)
 from rss2imap.config.settings import (
     Alert,
     Briefing,
@@ -30,150 +47,56 @@ from rss2imap.config.settings import (
     Webhook,
     Weights,
 )
-from rss2imap.config.validators import ANY_TEXT, Context, by_kind, custom, many, record, single, table, then
+from rss2imap.config.validators import Context, by_kind, custom, many, record, single, table, then
 from rss2imap.text import DAY, HOUR
 
 MAX_BACKLOG = 100_000
 Record = TypeVar("Record", bound=Any)
 
-
-# Kinds of value
-
-
-def _choice(*choices: str) -> CoreSchema:
-    return single(partial(syntax.choice, choices=choices), core.literal_schema(list(choices)))
-
-
-def _number(least: float, most: float) -> CoreSchema:
-    return single(lambda text: syntax.number(text, least, most, whole=False), core.float_schema(ge=least, le=most))
-
-
-def _whole_number(least: int, most: int) -> CoreSchema:
-    return single(lambda text: syntax.number(text, least, most, whole=True), core.int_schema(ge=least, le=most))
-
-
-def _template(*names: str) -> CoreSchema:
-    return single(partial(syntax.template, names=names))
-
-
-def _duration_shapes(words: Mapping[str, object]) -> list[CoreSchema]:
-    as_editors_read_them = [{"true": True, "false": False}.get(word, word) for word in words]
-    duration = core.str_schema(pattern=r"^(\d+(\.\d+)? *[A-Za-z]+ *)+$")
-    return [duration, core.literal_schema(as_editors_read_them)] if words else [duration]
-
-
-def _duration(least: float = 0.001, is_age: bool = False, words: Mapping[str, float | None] = {}) -> CoreSchema:
-    shape = core.union_schema([*_duration_shapes(words)])
-    return single(partial(parse_duration, least=least, is_age=is_age, words=words), shape)
-
-
-def _schedule(**more_words: float | None) -> CoreSchema:
-    words = {"daily": DAY, "weekly": 7 * DAY} | more_words
-
-    def read(value: Value, context: Context) -> object:
-        texts = [context.expanded(each).strip() for each in as_list(value) if not is_empty(each)]
-        return parse_set_times(texts) if isinstance(value, Items) else parse_schedule(texts[0], words)
-
-    time = core.str_schema(pattern=r"\d([:.]\d\d| ?[AaPp][Mm])")
-    return custom(read, core.union_schema([*_duration_shapes(words), time, core.list_schema(time)]))
-
-
-def _path(value: Value, context: Context) -> str:
-    return os.path.normpath(context.path(context.expanded(value)))
-
-
-def _readable_file(value: Value, context: Context) -> str:
-    path = _path(value, context)
-    if context.strict and not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        raise ValueError(f"names {path}, which is not a readable file")
-    return path
-
-
-def _command(value: Value, context: Context) -> tuple[str, ...]:
-    if isinstance(value, Items):
-        return tuple(context.expanded(word, secret=True) for word in value)
-    # Variables are left for the shell to fill in, because it never runs their values as code.
-    return ("/bin/sh", "-c", as_text(value))
-
-
-def _output_name(value: Value, context: Context, for_articles: bool) -> str:
-    """The name is noted, to be checked once all the outputs have been read."""
-    name = as_text(value).lower()
-    context.outputs.append((name, value.line, for_articles))
-    return name
-
-
-def _switch(settings: CoreSchema, default: object) -> CoreSchema:
-    """Return a schema for something that is false, true with the `default` settings, or a mapping of settings."""
-    return by_kind(Scalar, then(_BOOLEAN, lambda is_on, _: default if is_on else None), settings)
-
-
-def _with_selectors(keys: dict[str, CoreSchema], build: Callable[..., object] = dict, name: str = "") -> CoreSchema:
-    """Return a record that refuses an empty selector. Without quotes, "#story" would be lost as a comment."""
-    selector_keys = {key for key, schema in keys.items() if schema in (_SELECTOR, _SELECTORS)}
-
-    def check(value: Value) -> Entries:
-        entries = as_entries(value, name)
-        for key in entries:
-            if key in selector_keys and any(map(is_empty, as_list(entries[key]))):
-                advice = "put it in quotes if it starts with #"
-                raise LineError(entries.key_lines[key], f'"{key}" has an empty selector; {advice}')
-        return entries
-
-    return core.no_info_before_validator_function(check, record(keys, build, name=name))
-
-
-_TEXT = single(str.strip)
-_SECRET = single(str, secret=True)
-_BOOLEAN = single(syntax.boolean, core.bool_schema())
-_PATH = custom(_path, core.str_schema())
-_READABLE_FILE = custom(_readable_file, core.str_schema())
-_COMMAND = custom(_command, core.union_schema([ANY_TEXT, core.list_schema(ANY_TEXT), core.none_schema()]))
 _SECRET_ADDRESS = single(syntax.web_address, secret=True)
 _HEADERS = table(single(syntax.header_value, secret=True))
-_FOLDER = _template("category", "feed", "year", "month")
-_SELECTOR = single(syntax.selector)
-_SELECTORS = many(_SELECTOR)
-_LIFETIME = _duration(HOUR, is_age=True, words={"never": None})
+_FOLDER = template("category", "feed", "year", "month")
+_LIFETIME = duration(HOUR, is_age=True, words={"never": None})
+
 
 # Feeds
 
 _MAIL_OPTIONS = {
-    "updates": _choice("replace", "reply", "ignore"),
-    "images": _choice("remote", "embed", "none"),
-    "attach": _BOOLEAN,
-    "full_text": _BOOLEAN,
-    "select": _SELECTORS,
-    "remove": _SELECTORS,
-    "subject": _template("title", "feed", "author", "category"),
-    "from": _template("feed", "author", "category"),
-    "stylesheet": _READABLE_FILE,
-    "thread": _BOOLEAN,
+    "updates": choice("replace", "reply", "ignore"),
+    "images": choice("remote", "embed", "none"),
+    "attach": BOOLEAN,
+    "full_text": BOOLEAN,
+    "select": SELECTORS,
+    "remove": SELECTORS,
+    "subject": template("title", "feed", "author", "category"),
+    "from": template("feed", "author", "category"),
+    "stylesheet": READABLE_FILE,
+    "thread": BOOLEAN,
     "expire": _LIFETIME,
     "expire_unread": _LIFETIME,
-    "digest": _schedule(true=DAY, yes=DAY, on=DAY, false=None, no=None, off=None, never=None),
+    "digest": schedule(true=DAY, yes=DAY, on=DAY, false=None, no=None, off=None, never=None),
 }
 _FEED_OPTIONS = _MAIL_OPTIONS | {
-    "category": _TEXT,
+    "category": TEXT,
     "folder": _FOLDER,
-    "tier": _whole_number(1, 9),
-    "publisher": _TEXT,
-    "identity": _choice("auto", "guid", "link"),
+    "tier": whole_number(1, 9),
+    "publisher": TEXT,
+    "identity": choice("auto", "guid", "link"),
     "encoding": single(known_encoding),
-    "backlog": _whole_number(0, MAX_BACKLOG),
-    "interval": _duration(1),
-    "min_interval": _duration(1),
-    "max_interval": _duration(1),
-    "paused": _BOOLEAN,
-    "timeout": _duration(),
+    "backlog": whole_number(0, MAX_BACKLOG),
+    "interval": duration(1),
+    "min_interval": duration(1),
+    "max_interval": duration(1),
+    "paused": BOOLEAN,
+    "timeout": duration(),
     "user_agent": single(syntax.header_value),
     "headers": _HEADERS,
-    "user": _TEXT,
-    "password": _SECRET,
+    "user": TEXT,
+    "password": SECRET,
     "proxy": single(syntax.proxy_address, secret=True),
-    "ca_file": _READABLE_FILE,
-    "allow_private": _BOOLEAN,
-    "site_delay": _duration(0),
+    "ca_file": READABLE_FILE,
+    "allow_private": BOOLEAN,
+    "site_delay": duration(0),
 }
 
 
@@ -219,13 +142,13 @@ def _located(values: dict[str, Any], entries: Entries) -> dict[str, Any]:
 
 FEED_KEYS = {
     "url": custom(_location),
-    "command": _COMMAND,
-    "name": _TEXT,
-    "guarded": _BOOLEAN,
-    "scrape": _switch(_with_selectors(dict.fromkeys(Scrape._fields, _SELECTOR), Scrape), Scrape()),
+    "command": COMMAND,
+    "name": TEXT,
+    "guarded": BOOLEAN,
+    "scrape": switch(with_selectors(dict.fromkeys(Scrape._fields, SELECTOR), Scrape), Scrape()),
 } | _FEED_OPTIONS
 _FEED = then(
-    by_kind(Scalar, custom(_location, core.str_schema()), then(_with_selectors(FEED_KEYS, name="a feed"), _located)),
+    by_kind(Scalar, custom(_location, core.str_schema()), then(with_selectors(FEED_KEYS, name="a feed"), _located)),
     lambda values, written: values | {"line": written.line},
 )
 
@@ -257,45 +180,45 @@ _MATCH_KEYS = dict.fromkeys(
     ("category", "feed", "tag", "title", "author", "link", "text"), many(single(syntax.text_pattern))
 ) | {
     "word": many(single(syntax.word_pattern)),
-    "enclosure": many(_choice("audio", "video", "image", "file", "any")),
-    "older_than": _duration(1, is_age=True),
+    "enclosure": many(choice("audio", "video", "image", "file", "any")),
+    "older_than": duration(1, is_age=True),
     "not": many(_MATCH),
 }
 _RULE_KEYS = {
     "match": _MATCH,
     "folder": _FOLDER,
-    "drop": _BOOLEAN,
+    "drop": BOOLEAN,
     "flags": many(single(syntax.mail_flag)),
-    "to": many(custom(partial(_output_name, for_articles=True))),
+    "to": output_names(for_articles=True),
 } | _MAIL_OPTIONS
 
 # Stories
 
-_WEIGHT = _number(-1000, 1000)
-_TO = many(custom(partial(_output_name, for_articles=False)))
+_WEIGHT = number(-1000, 1000)
+_TO = output_names(for_articles=False)
 _STORIES = {
-    "window": _duration(60),
-    "similarity": _number(0.01, 1),
-    "copy_similarity": _number(0.1, 1),
-    "mark_copies_read": _BOOLEAN,
-    "keywords": by_kind(Entries, table(_WEIGHT), many(then(_TEXT, lambda word, _: (word, 1)))),
+    "window": duration(60),
+    "similarity": number(0.01, 1),
+    "copy_similarity": number(0.1, 1),
+    "mark_copies_read": BOOLEAN,
+    "keywords": by_kind(Entries, table(_WEIGHT), many(then(TEXT, lambda word, _: (word, 1)))),
     "weights": record(dict.fromkeys(Weights._fields, _WEIGHT) | {"tiers": many(_WEIGHT)}, Weights),
     "alert": record(
-        {"score": _WEIGHT, "confirmations": _whole_number(0, 1000), "within": _duration(1), "to": _TO}, Alert
+        {"score": _WEIGHT, "confirmations": whole_number(0, 1000), "within": duration(1), "to": _TO}, Alert
     ),
     "digest": by_kind(
         Entries,
-        record({"every": _schedule(), "top": _whole_number(1, 100), "to": _TO}, Digest),
-        then(_schedule(), lambda every, _: Digest(every)),
+        record({"every": schedule(), "top": whole_number(1, 100), "to": _TO}, Digest),
+        then(schedule(), lambda every, _: Digest(every)),
     ),
     "briefing": record(
         {
             "url": _SECRET_ADDRESS,
-            "model": _TEXT,
+            "model": TEXT,
             "api_key": single(syntax.header_value, secret=True),
-            "prompt": _TEXT,
-            "language": _TEXT,
-            "timeout": _duration(),
+            "prompt": TEXT,
+            "language": TEXT,
+            "timeout": duration(),
         },
         Briefing,
         required=("url", "model"),
@@ -309,7 +232,7 @@ _STORIES = {
 def _output(
     name: str, build: Callable[..., object], keys: dict[str, CoreSchema], required: tuple[str, ...]
 ) -> dict[str, CoreSchema]:
-    keys = {"type": _choice(name), "timeout": _duration()} | keys
+    keys = {"type": choice(name), "timeout": duration()} | keys
     return {name: record(keys, lambda type, **values: build(**values), ("type", *required))}
 
 
@@ -325,13 +248,13 @@ def _with_plain_type(value: Value, info: core.ValidationInfo[Context]) -> Entrie
         raise LineError(line, f'"type" {error}') from None
 
 
-_TELEGRAM = {"token": _SECRET, "chat_id": _TEXT, "api_url": single(syntax.web_address)}
-_FORMAT = _choice("json", "slack", "discord", "ntfy")
-_WEBHOOK = {"url": _SECRET_ADDRESS, "format": _FORMAT, "headers": _HEADERS, "secret": _SECRET}
+_TELEGRAM = {"token": SECRET, "chat_id": TEXT, "api_url": single(syntax.web_address)}
+_FORMAT = choice("json", "slack", "discord", "ntfy")
+_WEBHOOK = {"url": _SECRET_ADDRESS, "format": _FORMAT, "headers": _HEADERS, "secret": SECRET}
 _OUTPUTS = {
     **_output("telegram", Telegram, _TELEGRAM, required=("token", "chat_id")),
     **_output("webhook", Webhook, _WEBHOOK, required=("url",)),
-    **_output("postgres", Postgres, {"dsn": _SECRET, "table": _TEXT}, required=("dsn",)),
+    **_output("postgres", Postgres, {"dsn": SECRET, "table": TEXT}, required=("dsn",)),
 }
 _OUTPUT = core.with_info_before_validator_function(
     _with_plain_type, core.tagged_union_schema(_OUTPUTS, lambda entries: entries["type"].text)
@@ -350,27 +273,27 @@ def _imap(**values: Any) -> Imap:
 
 _IMAP = {
     "host": single(syntax.host_name),
-    "port": _whole_number(1, 65535),
-    "security": _choice("tls", "starttls", "none"),
-    "user": _TEXT,
-    "password": _SECRET,
-    "password_command": _COMMAND,
-    "token_command": _COMMAND,
-    "ca_file": _READABLE_FILE,
-    "timeout": _duration(),
+    "port": whole_number(1, 65535),
+    "security": choice("tls", "starttls", "none"),
+    "user": TEXT,
+    "password": SECRET,
+    "password_command": COMMAND,
+    "token_command": COMMAND,
+    "ca_file": READABLE_FILE,
+    "timeout": duration(),
 }
 _TOP_LEVEL = {
     "imap": record(_IMAP, _imap, required=("host", "user")),
-    "maildir": _PATH,
+    "maildir": PATH,
     "root": single(syntax.root_folder),
-    "control": _switch(record({"every": _duration(10), "allow_private": _BOOLEAN}, Control), Control()),
-    "database": _PATH,
-    "dedupe": _choice("everywhere", "folder"),
-    "keep": _duration(HOUR, is_age=True, words={"forever": None}),
-    "site_connections": _whole_number(1, 64),
-    "defaults": _with_selectors(_FEED_OPTIONS | {"login_hosts": many(single(logins.host_in))}),
+    "control": switch(record({"every": duration(10), "allow_private": BOOLEAN}, Control), Control()),
+    "database": PATH,
+    "dedupe": choice("everywhere", "folder"),
+    "keep": duration(HOUR, is_age=True, words={"forever": None}),
+    "site_connections": whole_number(1, 64),
+    "defaults": with_selectors(_FEED_OPTIONS | {"login_hosts": many(single(logins.host_in))}),
     "feeds": many(_FEED),
-    "rules": many(then(_with_selectors(_RULE_KEYS, name="a rule"), _rule)),
+    "rules": many(then(with_selectors(_RULE_KEYS, name="a rule"), _rule)),
     "stories": record(_STORIES, Stories),
     "outputs": table(_OUTPUT),
 }

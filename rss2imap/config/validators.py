@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from pydantic_core import CoreSchema, ErrorDetails, ValidationError
+from pydantic_core import CoreSchema, ValidationError
 from pydantic_core import core_schema as core
 
 from rss2imap.config.document import Entries, LineError, Value, as_entries, as_list, as_text, is_empty
@@ -50,10 +50,20 @@ class Context(NamedTuple):
 
 
 def custom(read: Callable[[Value, Context], object], shape: CoreSchema = ANY_TEXT) -> CoreSchema:
-    """Return a schema that leaves the value to `read`. `shape` is what editors are told to expect."""
-    return core.with_info_plain_validator_function(
-        lambda value, info: read(value, info.context), json_schema_input_schema=shape
-    )
+    """Return a schema that leaves the value to `read`. `shape` is what editors are told to expect.
+
+    `read` raises LineError, or ValueError with the rest of a sentence that starts with the key's name.
+    """
+
+    def validate(value: Value, info: core.ValidationInfo[Context]) -> object:
+        try:
+            return read(value, info.context)
+        except LineError:
+            raise
+        except ValueError as error:
+            raise LineError(value.line, f'"{value.key}" {error}') from None
+
+    return core.with_info_plain_validator_function(validate, json_schema_input_schema=shape)
 
 
 def single(parse: Callable[[str], object], shape: CoreSchema = ANY_TEXT, secret: bool = False) -> CoreSchema:
@@ -128,16 +138,11 @@ def then(schema: CoreSchema, finish: Callable[[Any, Any], object]) -> CoreSchema
 
 def first_mistake(error: ValidationError) -> LineError:
     """pydantic's own messages are never shown, because they quote the value, which may be a secret."""
-    mistakes = [(each["type"] == "missing", _mistake(each)) for each in error.errors()]
-    return min(mistakes, key=lambda pair: (pair[0], pair[1].line))[1]
-
-
-def _mistake(details: ErrorDetails) -> LineError:
-    value = details["input"]
-    if details["type"] == "missing":
-        return _missing(value, str(details["loc"][-1]))
-    error = details["ctx"]["error"]
-    return error if isinstance(error, LineError) else LineError(value.line, f'"{value.key}" {error}')
+    found = error.errors()
+    if mistakes := [each["ctx"]["error"] for each in found if each["type"] == "value_error"]:
+        first: LineError = min(mistakes, key=lambda mistake: mistake.line)
+        return first
+    return _missing(found[0]["input"], str(found[0]["loc"][-1]))
 
 
 def _missing(entries: Entries, key: str) -> LineError:

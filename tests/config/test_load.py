@@ -190,6 +190,12 @@ def test_an_empty_value_is_missing_unless_it_is_quoted():
     assert [(feed.name, feed.category, feed.tier) for feed in config.feeds] == [("null", "", 3)]
 
 
+@pytest.mark.parametrize("text", ["keep: ${X}", "defaults: {ca_file: '${X}'}", "outputs: {a: {type: '${X}'}}"])
+def test_a_variable_that_is_not_utf8_gets_a_clear_error(text):
+    with pytest.raises(UsageError, match=r"rules\.yaml:2: "):
+        read(f"maildir: m\n{text}", X="\udcff")
+
+
 def test_an_empty_command_does_not_hide_the_address():
     assert read("maildir: m\nfeeds: {url: a.xml, command: []}").feeds[0].path == "/etc/r/a.xml"
 
