@@ -34,7 +34,7 @@ def brief(notification: Notification, settings: Briefing, timeout: float) -> str
     try:
         content = json.loads(response.read())["choices"][0]["message"]["content"]
         if isinstance(content, list):  # Some models answer in parts, among which may be their reasoning.
-            content = "".join(_text_of(part) for part in content)
+            content = "".join(_answer_in(part) for part in content)
         answer = re.sub(r"(?s)^.*</think>|<think>.*", "", content)
     except (ValueError, LookupError, TypeError, RecursionError):
         raise Error("the answer holds no text") from None
@@ -45,7 +45,7 @@ def brief(notification: Notification, settings: Briefing, timeout: float) -> str
     return shorten(text, _MAX_ANSWER)
 
 
-def _text_of(part: object) -> str:
+def _answer_in(part: object) -> str:
     if isinstance(part, dict) and part.get("type", "text") in ("text", "output_text"):
         part = part.get("text")
     return part if isinstance(part, str) else ""

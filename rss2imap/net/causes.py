@@ -7,6 +7,7 @@ import ssl
 from collections.abc import Iterator
 from http import HTTPStatus
 
+import requests
 import urllib3
 
 from rss2imap.errors import Cause, Error
@@ -40,7 +41,8 @@ def explain(failure: BaseException, timeout: float) -> Error:
     chain = list(_chain(failure))
     known = (error for link in reversed(chain) if (error := _known_failure(link, timeout)))
     error = next(known, Error(f"the connection failed ({type(chain[-1]).__name__})", cause=Cause.NO_ANSWER))
-    return error.about("the proxy failed") if isinstance(failure, urllib3.exceptions.ProxyError) else error
+    is_proxys_fault = any(isinstance(link, urllib3.exceptions.ProxyError) for link in chain)
+    return error.about("the proxy failed") if is_proxys_fault else error
 
 
 def _known_failure(failure: BaseException, timeout: float) -> Error | None:
@@ -67,7 +69,12 @@ def _known_failure(failure: BaseException, timeout: float) -> Error | None:
             return Error("the server closed the connection", cause=Cause.NO_ANSWER)
         case urllib3.exceptions.DecodeError():
             return Error("the answer's compression is damaged")
-        case UnicodeError() | urllib3.exceptions.LocationValueError() | http.client.InvalidURL():
+        case (
+            UnicodeError()
+            | requests.exceptions.InvalidURL()
+            | urllib3.exceptions.LocationValueError()
+            | http.client.InvalidURL()
+        ):
             return Error("the address is not valid")
         case http.client.HTTPException():
             return Error("the answer is not valid HTTP")

@@ -4,27 +4,24 @@ import base64
 import http.client
 import io
 import logging
-import re
 import time
 from collections.abc import Mapping
 from tempfile import SpooledTemporaryFile
-from typing import IO, TYPE_CHECKING, NamedTuple
-from urllib.parse import unquote, urljoin, urlsplit, urlunsplit
+from typing import IO, NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
 
+import requests
 import urllib3
+from requests.utils import get_environ_proxies, select_proxy
 
 from rss2imap import __version__
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
 from rss2imap.masking import without_login
 from rss2imap.net.causes import explain
-from rss2imap.net.guard import DeadlineConnection, PrivateAddress
-from rss2imap.net.proxies import proxy_for
-from rss2imap.net.transport import Request, exchange
+from rss2imap.net.guard import Guard, PrivateAddress
+from rss2imap.net.session import GuardedSession, new_session
 from rss2imap.urls import is_web
-
-if TYPE_CHECKING:
-    from rss2imap.net.cookies import Cookies
 
 USER_AGENT = f"rss2imap/{__version__} (personal feed-to-mail gateway)"
 MAX_REDIRECTS = 10
@@ -32,7 +29,6 @@ MAX_PAGE_BYTES = 5 << 20
 ASKS_FOR_A_PAGE = {"Accept": "text/html, */*;q=0.5"}
 _BLOCK = 16 << 10  # a larger body waits on disk
 _FAILURES = (OSError, ValueError, urllib3.exceptions.HTTPError, http.client.HTTPException, PrivateAddress)
-_ESCAPED_NEEDLESSLY = re.compile("%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)")  # a letter, a digit or one of -._~
 # No other header is logged, since cookies and credentials can come under any name.
 _LOGGED_HEADERS = (
     "If-None-Match",
@@ -77,35 +73,39 @@ class Response(NamedTuple):
 def get(url: str, options: Http, home: str, limit: int, headers: Mapping[str, str] = {}) -> Response:
     """`home` is the address from rules.yaml: only its host gets the credentials, and only it may be private."""
     deadline = time.monotonic() + options.timeout
-    cookies = None
     private_feed, permanent, moved_to = False, True, ""
-    for _ in range(MAX_REDIRECTS + 1):
-        if not is_web(url):
-            raise Error("redirected to an address that is not http or https")
-        own_host = urlsplit(url).hostname == urlsplit(home).hostname and not options.public_only
-        connection = DeadlineConnection(deadline, public_only=not (own_host or private_feed or options.allow_private))
-        sent = _headers(url, options, home) | dict(headers)
-        response = _exchange(Request("GET", without_login(url), sent), options, connection, limit, cookies)
-        if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
-            return response._replace(moved_to=moved_to)
-        response.body.close()
-        cookies = _with_cookies_of(response, cookies)
-        # A feed inside the home network may lead elsewhere inside it; what it reaches beyond may not.
-        private_feed = connection.reached_private and (url == home or private_feed)
-        try:
-            url = urljoin(response.url, response.headers["Location"].encode("latin-1").decode(errors="replace"))
-        except ValueError:
-            raise Error("redirected to an address that is not valid") from None
-        permanent = permanent and response.status in (301, 308)
-        moved_to = url if permanent else moved_to
+    with new_session(share_connections=True) as session:
+        for _ in range(MAX_REDIRECTS + 1):
+            if not is_web(url):
+                raise Error("redirected to an address that is not http or https")
+            own_host = urlsplit(url).hostname == urlsplit(home).hostname and not options.public_only
+            public_only = not (own_host or private_feed or options.allow_private)
+            request = requests.Request("GET", without_login(url), _headers(url, options, home) | dict(headers))
+            response = _send(session, request, options, deadline, public_only, limit)
+            if response.status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
+                return response._replace(moved_to=moved_to)
+            # A feed inside the home network may lead elsewhere inside it; what it reaches beyond may not.
+            private_feed = response.is_private and (url == home or private_feed)
+            url = _redirect_target(response)
+            permanent = permanent and response.status in (301, 308)
+            moved_to = url if permanent else moved_to
     raise Error(f"too many redirects: the limit is {MAX_REDIRECTS}")
 
 
 def post(url: str, body: bytes, options: Http) -> Response:
     """Never follows a redirect, which would turn the POST into a GET that seems to succeed."""
     headers = {"Content-Type": "application/json"} | _headers(url, options, url)
-    connection = DeadlineConnection(time.monotonic() + options.timeout, public_only=False)
-    return _exchange(Request("POST", without_login(url), headers, body), options, connection, 1 << 20)
+    request = requests.Request("POST", without_login(url), headers, data=body)
+    # A POST that fails on a kept connection may have been carried out, so it gets a connection of its own.
+    with new_session(share_connections=False) as session:
+        return _send(session, request, options, time.monotonic() + options.timeout, public_only=False, limit=1 << 20)
+
+
+def _redirect_target(response: Response) -> str:
+    try:
+        return urljoin(response.url, response.headers["Location"].encode("latin-1").decode(errors="replace"))
+    except ValueError:
+        raise Error("redirected to an address that is not valid") from None
 
 
 def _headers(url: str, options: Http, home: str) -> dict[str, str]:
@@ -126,56 +126,38 @@ def _headers(url: str, options: Http, home: str) -> dict[str, str]:
     return headers | dict(options.headers)
 
 
-def _with_cookies_of(response: Response, cookies: "Cookies | None") -> "Cookies | None":
-    if "Set-Cookie" not in response.headers:
-        return cookies
-    from rss2imap.net.cookies import Cookies  # Most runs meet no redirect that sets a cookie.
-
-    cookies = cookies or Cookies()
-    cookies.take_from(response.url, urllib3.HTTPHeaderDict(response.headers))
-    return cookies
+def _proxy(url: str, options: Http) -> str:
+    proxy = options.proxy or select_proxy(url, get_environ_proxies(url)) or ""
+    # The environment often names a proxy without a scheme.
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def normal_url(url: str) -> str:
-    """Returns the address as it is sent: in ASCII, with a path, and without dot segments or needless escapes."""
-    parts = urllib3.util.parse_url(url.lstrip())
-    if parts.scheme not in ("http", "https") or not parts.host or parts.host.startswith(("*", ".")):
-        raise urllib3.exceptions.LocationValueError
-    url = urlunsplit((parts.scheme, parts.netloc or "", parts.path or "/", parts.query or "", parts.fragment or ""))
-    return _ESCAPED_NEEDLESSLY.sub(lambda escape: unquote(escape[0]), url)
-
-
-def _prepared(request: Request, cookies: "Cookies | None") -> Request:
-    url = normal_url(request.url)
-    headers = (cookies.headers_for(url) if cookies else {}) | request.headers
-    # A header from rules.yaml replaces ours, however its name is capitalised.
-    by_name = {name.lower(): (name, value) for name, value in headers.items()}
-    return request._replace(url=url, headers=dict(by_name.values()))
-
-
-def _exchange(
-    request: Request, options: Http, connection: DeadlineConnection, limit: int, cookies: "Cookies | None" = None
+def _send(
+    session: GuardedSession, request: requests.Request, options: Http, deadline: float, public_only: bool, limit: int
 ) -> Response:
     _trace(">", request, request.headers)
     try:
-        prepared = _prepared(request, cookies)
-        with exchange(prepared, proxy_for(prepared.url, options.proxy), options.ca_file, connection) as answer:
-            _trace(f"< {answer.status}", request, answer.headers)
+        prepared = session.prepare_request(request)
+        url = str(prepared.url)
+        guard = Guard(deadline, public_only, _proxy(url, options))
+        with session.exchange(prepared, guard, options.ca_file) as answer:
+            status = answer.status_code
+            _trace(f"< {status}", request, answer.headers)
             # The body of a redirect or of an error is never read, since it may be of any size.
-            body = _read(answer, limit) if answer.status // 100 == 2 or request.method == "POST" else io.BytesIO()
-        return Response(answer.status, answer.headers, body, prepared.url, is_private=connection.reached_private)
+            body = _read(answer.raw, limit) if status // 100 == 2 or request.method == "POST" else io.BytesIO()
+        return Response(status, answer.headers, body, url, is_private=guard.reached_private)
     except _FAILURES as error:
         _trace(f"< {type(error).__name__}", request, {})
-        if time.monotonic() >= connection.deadline:
+        if time.monotonic() >= deadline:
             raise explain(TimeoutError(), options.timeout) from None
         explained = explain(error, options.timeout)
         raise Unreachable(explained.problem, explained.advice, explained.cause) from None
 
 
-def _trace(what: str, request: Request, headers: Mapping[str, str]) -> None:
+def _trace(what: str, request: requests.Request, headers: Mapping[str, str]) -> None:
     if not _log.isEnabledFor(logging.DEBUG):
         return
-    parts = urlsplit(request.url)
+    parts = urlsplit(str(request.url))
     # The path of a webhook is its secret, and so may be any value in a query.
     path = parts.path if request.method == "GET" else "/***"
     address = f"{parts.scheme}://{parts.netloc}{path}{'?***' if parts.query else ''}"

@@ -34,15 +34,17 @@ class Deadline:
     def __exit__(self, *_: object) -> None:
         with _lock:
             _watched.discard(self)
-            if self._handle:
-                self._handle.close()
+        self.let_go()
 
     def watch(self, connected: socket.socket) -> None:
+        self.let_go()
         # TLS takes the original socket over, so a duplicate is kept.
+        self._handle = socket.socket(fileno=os.dup(connected.fileno()))
+
+    def let_go(self) -> None:
         with _lock:
             if self._handle:
                 self._handle.close()
-            self._handle = socket.socket(fileno=os.dup(connected.fileno()))
 
     def time_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:

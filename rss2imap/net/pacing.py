@@ -28,7 +28,5 @@ def hold(site: str, seconds: float) -> None:
 
 
 def wait_for_turn(url: str, delay: float) -> None:
-    # Finding the site loads the list of public suffixes, which most runs can do without.
-    if delay or _not_before:
-        while wait := try_start(site_of(url), delay):
-            sleep(wait)
+    while wait := try_start(site_of(url), delay):
+        sleep(wait)

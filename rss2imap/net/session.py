@@ -1,76 +1,83 @@
-"""Keeps connections open between the requests of one pass, since a TLS handshake costs more than a request."""
+"""Sessions of requests. Each lasts for one chain of redirects, and those of one pass share their connections."""
 
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from http import HTTPStatus
+from urllib.parse import urlsplit
 
-if TYPE_CHECKING:
-    from rss2imap.net.transport import Connection, Route
+import requests
 
-MAX_KEPT = 64
-# A router may forget a quiet connection without telling either end, and a request on it would then time out.
-MAX_IDLE_SECONDS = 15
+from rss2imap.net.adapter import GuardedAdapter, current_guard
+from rss2imap.net.guard import Guard
 
+# A site's malformed cookie would print a traceback, and cron would mail it after every run.
+warnings.filterwarnings("ignore", "http.cookiejar bug")
 
-class _Kept(NamedTuple):
-    route: "Route"
-    connection: "Connection"
-    since: float
+_shared_adapter: GuardedAdapter | None = None
 
 
-_lock = threading.Lock()
-_kept: list[_Kept] = []  # the oldest first
-_keeping = threading.Event()
+class GuardedSession(requests.Session):
+    """Sends only the headers that it is given and the cookies that it has been sent, and follows no redirect."""
+
+    def __init__(self, adapter: GuardedAdapter) -> None:
+        super().__init__()
+        self.trust_env = False  # A login from .netrc would replace ours, and go to any host.
+        self.headers.clear()
+        self.mount("http://", adapter)
+        self.mount("https://", adapter)
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Even when it does not follow a redirect, requests would read its body, which may be of any size."""
+
+    @contextmanager
+    def exchange(self, request: requests.PreparedRequest, guard: Guard, ca_file: str) -> Iterator[requests.Response]:
+        """Yields the answer with its body unread. The connection is kept only if the caller reads all of the body."""
+        if guard.http_proxy:
+            guard.check_for_proxy(urlsplit(str(request.url)).hostname or "")
+        token = current_guard.set(guard)
+        try:
+            with guard, self._answer(request, guard, ca_file) as answer:
+                yield answer
+                guard.time_left()  # A body that was cut at the deadline can look complete.
+                if answer.raw.isclosed():
+                    answer.raw.release_conn()
+        finally:
+            current_guard.reset(token)
+
+    def _answer(self, request: requests.PreparedRequest, guard: Guard, ca_file: str) -> requests.Response:
+        """Sends the request again if it went out on a kept connection that the server had just given up."""
+        proxies = {"all": guard.http_proxy} if guard.http_proxy else {}
+        while True:
+            guard.is_reusing = False
+            try:
+                answer = self.send(
+                    request, stream=True, timeout=guard.time_left(), verify=ca_file or True, proxies=proxies
+                )
+            except requests.ConnectionError:
+                if guard.is_reusing:
+                    continue
+                raise
+            # Some servers answer 408 as they hang up.
+            if not (guard.is_reusing and answer.status_code == HTTPStatus.REQUEST_TIMEOUT):
+                return answer
+            answer.close()
 
 
 @contextmanager
 def reusing_connections() -> Iterator[None]:
-    """Outside this block, each connection is closed after its one request."""
-    _keeping.set()
-    try:
-        yield
-    finally:
-        with _lock:
-            _keeping.clear()
-            _close(lambda _: True)
+    """Outside this block, connections are closed when their session ends."""
+    global _shared_adapter
+    outer = _shared_adapter
+    with closing(GuardedAdapter()) as _shared_adapter:
+        try:
+            yield
+        finally:
+            _shared_adapter = outer
 
 
-def is_keeping() -> bool:
-    return _keeping.is_set()
-
-
-def take(route: "Route") -> "Connection | None":
-    """Returns a connection that was made for this very route. It is the caller's alone from then on."""
-    with _lock:
-        _close_old()
-        for index in reversed(range(len(_kept))):
-            if _kept[index].route == route:
-                return _kept.pop(index).connection
-    return None
-
-
-def keep(route: "Route", connection: "Connection") -> None:
-    with _lock:
-        if not is_keeping():
-            connection.close()
-            return
-        _kept.append(_Kept(route, connection, time.monotonic()))
-        _close_old()
-
-
-def close_host(host: str) -> None:
-    with _lock:
-        _close(lambda each: each.route.host == host)
-
-
-def _close_old() -> None:
-    while _kept and (len(_kept) > MAX_KEPT or time.monotonic() - _kept[0].since > MAX_IDLE_SECONDS):
-        _kept.pop(0).connection.close()
-
-
-def _close(is_unwanted: Callable[[_Kept], bool]) -> None:
-    for each in list(filter(is_unwanted, _kept)):
-        _kept.remove(each)
-        each.connection.close()
+@contextmanager
+def new_session(*, share_connections: bool) -> Iterator[GuardedSession]:
+    shared = _shared_adapter if share_connections else None
+    with nullcontext(shared) if shared else closing(GuardedAdapter()) as adapter:
+        yield GuardedSession(adapter)

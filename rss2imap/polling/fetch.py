@@ -15,6 +15,7 @@ from rss2imap.net import client, freshness
 from rss2imap.net.causes import status_cause
 from rss2imap.polling import added, schedule, validators
 from rss2imap.polling.link_base import link_base
+from rss2imap.process import output_of
 
 # A hotel's login page breaks TLS for every site, so that can be our connection too.
 _SILENCE = (Cause.NO_ANSWER, Cause.CERTIFICATE, Cause.TLS)
@@ -23,8 +24,6 @@ _SILENCE = (Cause.NO_ANSWER, Cause.CERTIFICATE, Cause.TLS)
 def fetch(feed: Feed, state: FeedState, config: Config, now: float) -> Poll:
     try:
         if feed.command:
-            from rss2imap.process import output_of  # Few runs need the library for processes.
-
             poll = Poll(io.BytesIO(output_of(feed.command, config.directory, feed.http.timeout, _limit(feed))))
         elif feed.path:
             poll = Poll(_open(feed.path, _limit(feed)))

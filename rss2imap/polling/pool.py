@@ -1,39 +1,37 @@
-"""Fetches many feeds at once, but only a few from each site.
-
-A thread stays with its site, so that one connection serves the site's feeds one after another.
-"""
+"""Fetches many feeds at once, but only a few from each site."""
 
 import os
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from queue import Empty, Queue
-from typing import Self
+from queue import SimpleQueue
+from typing import NamedTuple, Self
 
 from rss2imap.config.settings import Config, Feed
 from rss2imap.feeds.limits import GZIP, MAX_BYTES
 from rss2imap.model import FeedState, Poll, SiteState
 from rss2imap.net import pacing
-from rss2imap.net import session as kept
 from rss2imap.polling import sites
 from rss2imap.polling.fetch import fetch
 from rss2imap.polling.health import site_of_feed
 from rss2imap.polling.sites import Visit
-from rss2imap.urls import host_of
+from rss2imap.sleep import sleep
 
-_FIRST_THREADS = 20
-_MAX_THREADS = 64
-# Threads cost memory, so more are started only while the pass has nothing to do but wait for them.
-_MORE_THREADS = 4
-_PATIENCE = 0.03  # seconds
-_LONG_QUEUE = 1.0  # seconds; a site that is done sooner than this is not worth another TLS handshake
+MAX_THREADS = 64
 _WAITING_RESULTS = 8
 _LARGE = 256 << 10  # bytes; reading less than this holds nobody up
 _ITEM_BYTES = 1 << 10  # An item costs as much as this, however short it is.
 _ITEM_SIGNS = (b"<item", b"<entry", b'"id":')
 _MAX_LARGE_WAITING = 32  # Each keeps a file open.
-Response = tuple[Feed, FeedState, Poll | None]  # There is no poll if the feed's site had had enough by its turn.
+Result = tuple[Feed, FeedState, Poll | None]  # There is no poll if the feed's site had had enough by its turn.
+
+
+class _Turn(NamedTuple):
+    site: str
+    feed: Feed
+    state: FeedState
+    is_wanted: bool  # The site has not had enough yet.
 
 
 def fetch_all(feeds: Sequence[tuple[Feed, FeedState]], known: Mapping[str, SiteState], config: Config) -> "Pool":
@@ -53,7 +51,7 @@ def _size(poll: Poll | None) -> int:
 
 
 class Pool:
-    """Starts fetching when it is entered, and yields the responses in the order in which they arrive.
+    """Starts fetching when it is entered, and yields the results in the order in which they arrive.
 
     Large documents come last, the smallest first, so that they never hold up the mail of the other feeds.
     Once all have been yielded, `visits` says how each site took it.
@@ -76,30 +74,27 @@ class Pool:
         self.visits = dict.fromkeys(by_site, Visit())
         self._active: Counter[str] = Counter()
         self._started: Counter[str] = Counter()
-        self._waiting_on_host = Counter(host_of(feed.url) for feed, _ in feeds)
-        useful = sum(min(len(feeds), self._paces[site].connections) for site, feeds in self._waiting.items())
-        self._spare_threads = min(_MAX_THREADS, useful)
-        self._waited = 0.0  # for results, since threads were last started
-        self._latest: dict[str, tuple[float, float]] = {}  # when each site's latest poll started and ended
-        self._changed = threading.Condition()
-        self._results: Queue[Response | Exception] = Queue(_WAITING_RESULTS)
+        self._lock = threading.Lock()
+        self._results: SimpleQueue[Result | Exception] = SimpleQueue()
+        self._room = threading.Semaphore(_WAITING_RESULTS)
 
     def __enter__(self) -> Self:
-        self._start_threads(_FIRST_THREADS)
+        useful = sum(min(len(feeds), self._paces[site].connections) for site, feeds in self._waiting.items())
+        for _ in range(min(useful, MAX_THREADS)):
+            threading.Thread(target=self._work, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._changed:
+        """If the pass was cut short, the threads end after the request that they are in."""
+        with self._lock:
             self._waiting.clear()
-            self._changed.notify_all()
-        self._results.maxsize = 0  # lets the threads finish if the pass was cut short
-        while self.has_next():
-            self._results.get()
+        self._room.release(MAX_THREADS)
 
-    def __iter__(self) -> Iterator[Response]:
-        large: list[tuple[int, Response]] = []
+    def __iter__(self) -> Iterator[Result]:
+        large: list[tuple[int, Result]] = []
         for _ in range(self._total):
-            result = self._next_result()
+            result = self._results.get()
+            self._room.release()
             if isinstance(result, Exception):
                 raise result
             if (size := _size(result[2])) < _LARGE:
@@ -115,97 +110,58 @@ class Pool:
     def has_next(self) -> bool:
         return not self._results.empty()
 
-    def _next_result(self) -> Response | Exception:
-        while self._spare_threads and self._waiting:
-            started = time.monotonic()
-            try:
-                result = self._results.get(timeout=max(0, _PATIENCE - self._waited))
-            except Empty:
-                self._waited = 0
-                self._start_threads(_MORE_THREADS)
-            else:
-                self._waited += time.monotonic() - started
-                return result
-        return self._results.get()
-
-    def _start_threads(self, number: int) -> None:
-        for _ in range(min(number, self._spare_threads)):
-            self._spare_threads -= 1
-            threading.Thread(target=self._work, daemon=True).start()
-
     def _work(self) -> None:
-        taken = self._take()
-        while taken:
-            site, feed, state, is_wanted = taken
-            started = time.monotonic()
-            try:
-                poll = self._fetch(feed, state) if is_wanted else None
-            except Exception as error:
-                self._results.put(error)
-                return
-            with self._changed:
-                self._latest[site] = (started, time.monotonic())
-                self._note(site, state, poll)
-            if not self._waiting_on_host[host := host_of(feed.url)]:
-                kept.close_host(host)
-            # The site counts as active during this wait, or another thread would take it for one without a connection.
-            self._results.put((feed, state, poll))
-            with self._changed:
-                self._active[site] -= 1
-                self._changed.notify()
-                # A site that did not answer has left no connection, and must not hold the thread.
-                taken = self._take(preferred=site if poll and poll.status else "")
+        try:
+            while turn := self._wait_for_turn():
+                poll = self._fetch(turn.feed, turn.state) if turn.is_wanted else None
+                with self._lock:
+                    self._end_turn(turn, poll)
+                self._room.acquire()
+                self._results.put((turn.feed, turn.state, poll))
+        except Exception as error:
+            self._results.put(error)
 
-    def _note(self, site: str, state: FeedState, poll: Poll | None) -> None:
-        visit = self.visits[site]
-        if not poll:
-            self.visits[site] = visit._replace(left=visit.left + 1)
-            return
-        self.visits[site] = sites.after_poll(visit, self._sites[site], state, poll, self._now)
-        if 0 < poll.limit_renewed_in <= sites.SHORT_WAIT:
-            pacing.hold(site, poll.limit_renewed_in)
+    def _wait_for_turn(self) -> _Turn | None:
+        """Returns None if the thread is not needed, because every site with feeds left has all the threads it may."""
+        while True:
+            waits = []
+            with self._lock:
+                for site in self._sites_with_room():
+                    if self._has_had_enough(site):
+                        return self._start_turn(site, is_wanted=False)
+                    feed, _ = self._waiting[site][0]
+                    wait = pacing.try_start(site, max(feed.http.site_delay, self._paces[site].delay))
+                    if not wait:
+                        return self._start_turn(site, is_wanted=True)
+                    waits.append(wait)
+            if not waits:
+                return None
+            sleep(min(waits))
 
-    def _take(self, preferred: str = "") -> tuple[str, Feed, FeedState, bool] | None:
-        """Returns the next feed with its site, and whether to fetch it."""
-        with self._changed:
-            while self._waiting:
-                waits = [_LONG_QUEUE]
-                for site in self._sites_in_order(preferred):
-                    feeds = self._waiting[site]
-                    pace, (feed, state) = self._paces[site], feeds[0]
-                    if self._active[site] >= pace.connections:
-                        continue
-                    is_wanted = not self._has_had_enough(site)
-                    if is_wanted and (wait := pacing.try_start(site, max(feed.http.site_delay, pace.delay))):
-                        waits.append(wait)
-                        continue
-                    self._waiting.pop(site).popleft()
-                    if feeds:
-                        self._waiting[site] = feeds  # to the back, so that sites take turns
-                    self._active[site] += 1
-                    self._waiting_on_host[host_of(feed.url)] -= 1
-                    self._started[site] += is_wanted
-                    return site, feed, state, is_wanted
-                self._changed.wait(min(waits))
-            self._changed.notify_all()
-            return None
-
-    def _sites_in_order(self, preferred: str) -> Iterator[str]:
-        """A site gets a further connection only from a thread that would otherwise have nothing to do."""
-        if preferred in self._waiting:
-            yield preferred
+    def _sites_with_room(self) -> Iterator[str]:
+        """The least busy come first, so that a slow site cannot keep the others waiting."""
         yield from (site for site in self._waiting if not self._active[site])
-        busy = [site for site in self._waiting if self._active[site] and not self._is_nearly_done(site)]
-        yield from sorted(busy, key=lambda site: self._active[site] / len(self._waiting[site]))
-
-    def _is_nearly_done(self, site: str) -> bool:
-        """A request that hangs must not hold up the site's other feeds, however quick the last one was."""
-        if site not in self._latest:
-            return False
-        started, ended = self._latest[site]
-        is_quick = (ended - started) * len(self._waiting[site]) < _LONG_QUEUE * self._active[site]
-        return is_quick and time.monotonic() - ended < _LONG_QUEUE
+        busy = [site for site in self._waiting if 0 < self._active[site] < self._paces[site].connections]
+        yield from sorted(busy, key=lambda site: self._active[site])
 
     def _has_had_enough(self, site: str) -> bool:
         is_spent = self._started[site] == self._paces[site].allowance
         return is_spent or sites.must_stop(self.visits[site], self._sites[site], self._now)
+
+    def _start_turn(self, site: str, is_wanted: bool) -> _Turn:
+        feed, state = self._waiting[site].popleft()
+        if not self._waiting[site]:
+            del self._waiting[site]
+        self._active[site] += 1
+        self._started[site] += is_wanted
+        return _Turn(site, feed, state, is_wanted)
+
+    def _end_turn(self, turn: _Turn, poll: Poll | None) -> None:
+        site, visit = turn.site, self.visits[turn.site]
+        self._active[site] -= 1
+        if not poll:
+            self.visits[site] = visit._replace(left=visit.left + 1)
+            return
+        self.visits[site] = sites.after_poll(visit, self._sites[site], turn.state, poll, self._now)
+        if 0 < poll.limit_renewed_in <= sites.SHORT_WAIT:
+            pacing.hold(site, poll.limit_renewed_in)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rss2imap.net import guard as connection
+from rss2imap.net import guard
 from tests.support.posts import post, rss
 
 
@@ -133,7 +133,7 @@ def test_a_new_feed_that_works_ends_an_outage_that_was_none(gateway, web):
 
 
 def test_a_server_at_home_says_nothing_about_the_connection(gateway, web, monkeypatch):
-    monkeypatch.setattr(connection, "is_public", lambda address: address != "127.0.0.1")
+    monkeypatch.setattr(guard, "is_public", lambda address: address != "127.0.0.1")
     sites = Sites(web, 1, 2, 3)
     gateway.configure(*sites.urls, defaults={"interval": "1h"})
     cron(gateway, 0)

@@ -1,8 +1,6 @@
 import gc
 import json
 import signal
-import subprocess
-import sys
 import threading
 import time
 from itertools import pairwise
@@ -12,7 +10,6 @@ import pytest
 
 from rss2imap.cli import watch
 from rss2imap.feeds import document, xmlfeed
-from rss2imap.polling import pool
 from tests.support.gateway import eventually
 from tests.support.posts import post, rss, subjects, titles
 from tests.support.web import replying
@@ -99,29 +96,12 @@ def test_a_slow_site_gets_few_connections_and_starves_no_other(gateway, web):
     assert max(open_counts) == 4
 
 
-def test_a_thread_stays_with_its_site_and_no_connection_outlives_the_pass(gateway, web, monkeypatch):
-    monkeypatch.setattr(pool, "_MAX_THREADS", 1)
+def test_the_feeds_of_a_host_share_a_connection_and_none_outlives_the_pass(gateway, web):
     web.keep_alive = True
-    gateway.configure(*(web.serve(f"/{number}", FEED, host=1 + number % 2) for number in range(6)))
+    gateway.configure(*(web.serve(f"/{number}", FEED, host=1 + number % 2) for number in range(6)), site_connections=1)
     gateway("run")
-    assert [request.server.server_address[0] for request in web.requests] == [
-        *["127.0.0.1"] * 3,
-        *["127.0.0.2"] * 3,
-    ]
-    assert len(web.connections) == 2
+    assert (len(web.requests), len(web.connections)) == (6, 2)
     eventually(lambda: all(connection.fileno() < 0 for connection in web.connections))
-
-
-def test_a_run_loads_only_the_libraries_that_it_needs(gateway, web):
-    def loaded(*flags):
-        script = "import sys; from rss2imap.cli import main; main(sys.argv[1:]); print(*sys.modules)"
-        command = [sys.executable, "-c", script, "-c", gateway.rules, "run", *flags]
-        return set(subprocess.check_output(command, text=True).split()) & {"urllib3", "feedparser", "requests"}
-
-    gateway.configure(web.serve("/feed", FEED))
-    assert "requests" not in loaded()
-    assert loaded("--all") == {"urllib3"}
-    assert loaded() == set()
 
 
 def test_site_delay_spaces_requests(gateway, web):

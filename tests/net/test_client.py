@@ -4,13 +4,12 @@ import threading
 import time
 
 import pytest
-import requests
 import trustme
 
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
-from rss2imap.net import client
-from rss2imap.net import guard as connection
+from rss2imap.net import client, guard
+from tests.support.posts import post, rss
 from tests.support.web import Web, replying
 
 
@@ -138,25 +137,53 @@ def test_content_may_not_name_another_private_host(web, host):
 def test_only_a_private_feed_may_redirect_to_a_private_host(web, monkeypatch):
     feed = web.serve("/feed", replying(301, Location=web.serve("/inside", b"secret")), host=2)
     assert get(feed).read() == b"secret"
-    monkeypatch.setattr(connection, "is_public", lambda address: address == "127.0.0.2")
+    monkeypatch.setattr(guard, "is_public", lambda address: address == "127.0.0.2")
     with pytest.raises(Error, match="private address"):
         get(feed)
 
 
 @pytest.mark.parametrize(
-    "url",
+    ("path", "spelt"),
     [
-        pytest.param("HTTP://Example.ORG", id="capitals and no path"),
-        pytest.param("https://bücher.example:8443/ä ö?q=ü|[1]#é", id="not ASCII"),
-        pytest.param("http://example.org/a/../b/./c//d?#", id="dot segments and an empty query"),
-        pytest.param("http://example.org/" + "".join(f"%{code:02x}" for code in range(256)), id="every escape"),
-        pytest.param("http://example.org/100%?a=%zz%41", id="a stray percent sign"),
-        pytest.param("http://[::1]:80/;a=b", id="IPv6"),
+        pytest.param("", "/", id="no path"),
+        pytest.param("/ä ö?q=ü|[1]#é", "/%C3%A4%20%C3%B6?q=%C3%BC%7C%5B1%5D#%C3%A9", id="not ASCII"),
+        pytest.param("/a/../b/./c//d?#", "/b/c//d", id="dot segments and an empty query"),
+        pytest.param("/%41%7e%2f%c3%a4", "/A~%2F%C3%A4", id="escapes"),
+        pytest.param("/100%?a=%zz%41", "/100%25?a=%25zz%2541", id="a stray percent sign"),
     ],
 )
-def test_an_address_is_spelt_as_requests_spells_it(url):
+def test_the_spelling_of_an_address_stays_the_same(web, path, spelt):
     """Relative links are resolved against this spelling, so stored hashes rest on it."""
-    assert client.normal_url(url) == requests.Request("GET", url).prepare().url
+    origin = web.serve("", b"")
+    assert get(origin.upper() + path).url == origin + spelt
+
+
+@pytest.mark.parametrize("url", ["http://*.invalid/", "http://.invalid/", "http://a..invalid/", "http://☃_.invalid/"])
+def test_a_malformed_host_is_named_as_such(url):
+    with pytest.raises(Error, match=r"^the address is not valid$"):
+        get(url)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        pytest.param({"Content_Type": "text/xml; charset"}, id="a charset without a value"),
+        pytest.param({"Set_Cookie": "a=1; Expires=Fri, 31 Foo 2030 00:00:00 GMT"}, id="a cookie with no such month"),
+    ],
+)
+def test_a_malformed_header_does_no_harm(gateway, web, headers):
+    gateway.configure(web.serve("/", replying(200, rss([post(1)]), **headers)))
+    run = gateway.spawn("-q", "run")
+    assert (run.communicate()[0], run.returncode, len(gateway.mail())) == ("", 0, 1)
+
+
+def test_the_body_of_a_redirect_is_not_waited_for(web):
+    def endless(request):
+        request.reply(302, headers={"Location": "/end", "Content-Length": 10**12})
+        request.rfile.read()
+
+    web.serve("/end", b"hello")
+    assert get(web.serve("/", endless), timeout=5).read() == b"hello"
 
 
 def test_a_header_of_the_user_replaces_ours_in_any_case(web):
@@ -168,5 +195,5 @@ def test_which_addresses_are_public():
     private = (
         "10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 ::1 fe80::1 fd00::1 64:ff9b::a00:1"
     )
-    assert not any(map(connection.is_public, private.split()))
-    assert all(map(connection.is_public, ["1.2.3.4", "2600::1", "64:ff9b::102:304"]))
+    assert not any(map(guard.is_public, private.split()))
+    assert all(map(guard.is_public, ["1.2.3.4", "2600::1", "64:ff9b::102:304"]))

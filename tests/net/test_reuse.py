@@ -1,7 +1,5 @@
 """Connections that are kept between requests."""
 
-import socket
-import threading
 import time
 from contextlib import closing, suppress
 
@@ -10,16 +8,16 @@ import trustme
 
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
-from rss2imap.net import client
-from rss2imap.net import session as kept
+from rss2imap.net import adapter, client
+from rss2imap.net.session import reusing_connections
 from tests.support.gateway import eventually
 from tests.support.socks import socks_proxy
-from tests.support.web import Web, replying
+from tests.support.web import Web, replying, tunnel
 
 
 @pytest.fixture
 def web():
-    with closing(Web(keep_alive=True)) as web, kept.reusing_connections():
+    with closing(Web(keep_alive=True)) as web, reusing_connections():
         yield web
 
 
@@ -45,9 +43,10 @@ def chunked(request):
 
 
 def test_whole_answers_of_every_kind_share_a_connection(web):
-    pages = [b"hello", 304, chunked, 404, replying(302, Location="/0"), b""]
+    chunked_304 = replying(304, Transfer_Encoding="chunked")
+    pages = [b"hello", 304, chunked, 404, replying(302, Location="/0"), chunked_304, b""]
     responses = [get(web.serve(f"/{number}", page)) for number, page in enumerate(pages)]
-    assert [each.read() for each in responses] == [b"hello", b"", b"hi", b"", b"hello", b""]
+    assert [each.read() for each in responses] == [b"hello", b"", b"hi", b"", b"hello", b"", b""]
     assert all(each.is_private for each in responses)
     assert len(web.connections) == 1
 
@@ -57,7 +56,7 @@ def test_whole_answers_of_every_kind_share_a_connection(web):
     [
         pytest.param(replying(404, b"Not here"), id="an error's body is not read"),
         pytest.param(replying(200, bytes(2 << 20)), id="too large"),
-        pytest.param(replying(200, b"not gzip", Content_Encoding="gzip"), id="damaged"),
+        pytest.param(replying(200, b"not gzip" * 10_000, Content_Encoding="gzip"), id="damaged"),
         pytest.param(replying(200, b"bye", Connection="close"), id="the server closes"),
     ],
 )
@@ -108,10 +107,9 @@ def test_the_authority_and_the_proxy_hold_for_each_request(secure):
     assert len(server.connections) == 1
     with pytest.raises(Error, match="certificate"):
         get(url)
-    with socks_proxy() as (proxy, targets):
+    with socks_proxy() as (proxy, targets), reusing_connections():
         for _ in range(2):
             assert get(url, ca_file=ca_file, proxy=f"socks5://{proxy}").read() == b"hello"
-        kept.close_host("127.0.0.1")
     assert len(targets) == 1
 
 
@@ -126,21 +124,6 @@ def test_a_tunnel_is_kept_and_only_the_proxy_sees_its_login(web, secure):
     web.serve(target, 407)
     with pytest.raises(Error, match="the proxy failed"):
         get(url, proxy=proxy)
-
-
-def tunnel(request):
-    def copy(source, target):
-        with suppress(OSError):
-            while block := source.recv(1 << 16):
-                target.sendall(block)
-            target.shutdown(socket.SHUT_WR)
-
-    host, port = request.path.split(":")
-    with socket.create_connection((host, int(port))) as site:
-        request.reply(200)
-        threading.Thread(target=copy, args=(site, request.connection), daemon=True).start()
-        copy(request.connection, site)
-    hang_up(request)
 
 
 def test_each_request_on_a_connection_has_its_own_deadline(secure):
@@ -159,12 +142,30 @@ def test_each_request_on_a_connection_has_its_own_deadline(secure):
     assert len(server.connections) == 1
 
 
-def test_few_connections_are_kept_and_not_for_long(web, monkeypatch):
-    monkeypatch.setattr(kept, "MAX_KEPT", 2)
-    urls = [web.serve("/", b"", host) for host in (1, 2, 3)]
-    for url in urls:
+def test_many_hosts_leave_few_connections_open(web):
+    for host in range(1, 101):
+        get(web.serve("/", b"hello", host)).read()
+    eventually(lambda: [each.fileno() >= 0 for each in web.connections] == [False] * 36 + [True] * 64)
+
+
+def test_a_connection_that_was_quiet_for_long_is_not_trusted(web, monkeypatch):
+    url = web.serve("/", b"hello")
+    get(url).read()
+    monkeypatch.setattr(adapter, "MAX_IDLE_SECONDS", 0)
+    assert get(url).read() == b"hello"
+    assert len(web.connections) == 2
+
+
+def test_a_connection_that_the_server_has_closed_fails_no_request(secure):
+    server, ca_file = secure
+    url = server.serve("/", lambda request: (request.reply(200, b"hello"), hang_up(request)))
+    assert [get(url, ca_file=ca_file).read() for _ in range(20)] == [b"hello"] * 20
+
+
+def test_cookies_end_with_their_chain_of_redirects(web):
+    web.serve("/feed", replying(200, Set_Cookie="late=1"))
+    url = web.serve("/", replying(302, Location="/feed", Set_Cookie="early=1"))
+    for _ in range(2):
         get(url).read()
-    eventually(lambda: [each.fileno() < 0 for each in web.connections] == [True, False, False])
-    monkeypatch.setattr(kept, "MAX_IDLE_SECONDS", -1)
-    get(urls[2]).read()
-    assert len(web.connections) == 4
+    assert [request.headers["Cookie"] for request in web.requests] == [None, "early=1"] * 2
+    assert len(web.connections) == 1

@@ -9,7 +9,7 @@ import trustme
 
 from rss2imap.config.settings import Http
 from rss2imap.errors import Error
-from rss2imap.net import client, proxies
+from rss2imap.net import client
 from tests.support.posts import post, rss
 from tests.support.socks import socks_proxy
 from tests.support.web import Web
@@ -42,7 +42,6 @@ def test_tls_is_verified_through_the_proxy(tmp_path):
 
 @pytest.mark.parametrize("variable", ["all_proxy", "http_proxy"])
 def test_the_environment_can_name_the_proxy(web, monkeypatch, variable):
-    monkeypatch.setattr(proxies, "_has_system_proxy", proxies._has_system_proxy.__wrapped__)
     with socks_proxy() as (proxy, targets):
         monkeypatch.setenv(variable, f"socks5h://{proxy}")
         assert get(web.serve("/", b"hello")) == b"hello"

@@ -5,14 +5,15 @@ import threading
 from rss2imap.config.settings import Feed
 from rss2imap.model import FeedState, Poll
 from rss2imap.polling import pool
+from tests.support.gateway import eventually
 
 
 def feeds_at(urls):
     return [(Feed(url, url, url), FeedState(url)) for url in urls]
 
 
-def test_more_threads_are_started_while_all_are_waiting_but_only_up_to_the_limit():
-    all_waiting = threading.Barrier(pool._MAX_THREADS)
+def test_64_slow_feeds_are_fetched_at_a_time():
+    all_waiting = threading.Barrier(64)
     threads = set()
 
     def fetch(feed, state):
@@ -20,10 +21,10 @@ def test_more_threads_are_started_while_all_are_waiting_but_only_up_to_the_limit
         all_waiting.wait(30)
         return Poll(status=304)
 
-    feeds = feeds_at(f"https://site{number}.example/" for number in range(2 * pool._MAX_THREADS))
+    feeds = feeds_at(f"https://site{number}.example/" for number in range(2 * 64))
     with pool.Pool(feeds, {}, fetch, site_connections=4) as responses:
         assert {feed for feed, _, _ in responses} == {feed for feed, _ in feeds}
-    assert pool._FIRST_THREADS < len(threads) == pool._MAX_THREADS
+    assert len(threads) == 64
 
 
 def test_every_feed_of_quick_sites_is_fetched_once_and_the_threads_end():
@@ -74,3 +75,16 @@ def test_heavy_documents_wait_for_a_light_one_that_arrives_later():
     with pool.Pool(feeds_at(f"https://{name}.example/{name}" for name in bodies), {}, fetch, 2) as responses:
         read = [poll.body.read() for _, _, poll in responses]
     assert read == [bodies[name] for name in ("light", "many", "long", "packed")]
+
+
+def test_fetching_waits_for_the_reader_and_the_threads_end_with_a_pass_that_is_cut_short():
+    threads = []
+
+    def fetch(feed, state):
+        threads.append(threading.current_thread())
+        return Poll(status=304)
+
+    with pool.Pool(feeds_at(f"https://site{number}.example/" for number in range(500)), {}, fetch, 4):
+        eventually(lambda: len(threads) > 64)
+    eventually(lambda: not any(thread.is_alive() for thread in threads))
+    assert len(threads) < 100

@@ -1,10 +1,12 @@
 """HTTP servers on loopback addresses."""
 
 import copy
+import select
 import socket
 import ssl
 import threading
 import zlib
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -100,3 +102,14 @@ def replying(status, body=b"", **headers):
     """A page that always gives this answer. Write `Retry_After` for the header `Retry-After`."""
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     return lambda request: request.reply(status, body, headers)
+
+
+def tunnel(request):
+    """The page by which a proxy answers CONNECT. Its path is the site's "host:port"."""
+    host, port = request.path.split(":")
+    with suppress(OSError), socket.create_connection((host, int(port))) as site:
+        request.reply(200)
+        other_end = {site: request.connection, request.connection: site}
+        while data := (ready := select.select(other_end, [], [])[0][0]).recv(1 << 16):
+            other_end[ready].sendall(data)
+    request.close_connection = True
