@@ -14,10 +14,12 @@ from weakref import WeakSet
 
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
+from requests.exceptions import InvalidProxyURL
 from urllib3 import HTTPConnectionPool, PoolManager, ProxyManager, make_headers
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from rss2imap.net.guard import Guard
+from rss2imap.urls import is_web
 
 MAX_POOLS = 64
 _IDLE_PER_POOL = 4
@@ -112,6 +114,8 @@ class _SecureConnection(_Connection, HTTPSConnection):
 
 
 def _new_pool(route: _Route) -> HTTPConnectionPool:
+    if route.http_proxy and not is_web(route.http_proxy):
+        raise InvalidProxyURL  # For a proxy without a host, urllib3 would connect to the site itself.
     is_secure, is_proxy_secure = route.origin.startswith("https:"), urlsplit(route.http_proxy).scheme == "https"
     context = _tls_context(route.ca_file) if is_secure or is_proxy_secure else None
     manager = PoolManager(maxsize=_IDLE_PER_POOL, ssl_context=context)
@@ -130,7 +134,7 @@ def _new_pool(route: _Route) -> HTTPConnectionPool:
 
 
 def _login_headers(proxy: str) -> dict[str, str]:
-    """The reading that requests has of a proxy's address drops a user without a password."""
+    """requests would send no login for a user without a password."""
     parts = urlsplit(proxy)
     if not parts.username:
         return {}

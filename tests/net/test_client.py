@@ -146,6 +146,7 @@ def test_only_a_private_feed_may_redirect_to_a_private_host(web, monkeypatch):
     ("path", "spelt"),
     [
         pytest.param("", "/", id="no path"),
+        pytest.param("//a", "//a", id="two slashes"),
         pytest.param("/ä ö?q=ü|[1]#é", "/%C3%A4%20%C3%B6?q=%C3%BC%7C%5B1%5D#%C3%A9", id="not ASCII"),
         pytest.param("/a/../b/./c//d?#", "/b/c//d", id="dot segments and an empty query"),
         pytest.param("/%41%7e%2f%c3%a4", "/A~%2F%C3%A4", id="escapes"),
@@ -156,6 +157,7 @@ def test_the_spelling_of_an_address_stays_the_same(web, path, spelt):
     """Relative links are resolved against this spelling, so stored hashes rest on it."""
     origin = web.serve("", b"")
     assert get(origin.upper() + path).url == origin + spelt
+    assert web.requests[0].requestline.split()[1] == spelt.partition("#")[0]
 
 
 @pytest.mark.parametrize("url", ["http://*.invalid/", "http://.invalid/", "http://a..invalid/", "http://☃_.invalid/"])

@@ -115,6 +115,15 @@ def test_a_proxy_that_is_down_is_blamed_and_nothing_goes_direct(start, scheme):
     assert not site.connections
 
 
+@pytest.mark.parametrize("proxy", ["http://", "http://[", "ftp://127.0.0.1"])
+def test_nothing_goes_direct_if_the_environment_names_a_malformed_proxy(start, monkeypatch, proxy):
+    site = start("https")
+    monkeypatch.setenv("https_proxy", proxy)
+    with pytest.raises(Error, match="not valid"):
+        get(site.serve("/feed", FEED))
+    assert not site.connections
+
+
 def test_the_timeout_covers_a_tunnel_that_drips(start):
     def drip(request):
         request.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
