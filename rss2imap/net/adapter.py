@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies
 from weakref import WeakSet
 
 from requests import PreparedRequest
@@ -46,6 +47,7 @@ class GuardedAdapter(HTTPAdapter):
 
     def __init__(self) -> None:
         super().__init__()
+        self.system_proxies = getproxies()
         self._lock = threading.Lock()
         self._pool_for = lru_cache(MAX_POOLS)(_new_pool)
         self._pools: WeakSet[HTTPConnectionPool] = WeakSet()

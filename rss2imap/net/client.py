@@ -12,7 +12,6 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
 import urllib3
-from requests.utils import get_environ_proxies, select_proxy
 
 from rss2imap import __version__
 from rss2imap.config.settings import Http
@@ -126,12 +125,6 @@ def _headers(url: str, options: Http, home: str) -> dict[str, str]:
     return headers | dict(options.headers)
 
 
-def _proxy(url: str, options: Http) -> str:
-    proxy = options.proxy or select_proxy(url, get_environ_proxies(url)) or ""
-    # The environment often names a proxy without a scheme.
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-
 def _send(
     session: GuardedSession, request: requests.Request, options: Http, deadline: float, public_only: bool, limit: int
 ) -> Response:
@@ -139,7 +132,7 @@ def _send(
     try:
         prepared = session.prepare_request(request)
         url = str(prepared.url)
-        guard = Guard(deadline, public_only, _proxy(url, options))
+        guard = Guard(deadline, public_only, options.proxy or session.system_proxy_for(url))
         with session.exchange(prepared, guard, options.ca_file) as answer:
             status = answer.status_code
             _trace(f"< {status}", request, answer.headers)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import requests
+from requests.utils import select_proxy, should_bypass_proxies
 
 from rss2imap.net.adapter import GuardedAdapter, current_guard
 from rss2imap.net.guard import Guard
@@ -26,6 +27,13 @@ class GuardedSession(requests.Session):
         self.headers.clear()
         self.mount("http://", adapter)
         self.mount("https://", adapter)
+        self._system_proxies = adapter.system_proxies
+
+    def system_proxy_for(self, url: str) -> str:
+        proxy = select_proxy(url, self._system_proxies)
+        if not proxy or should_bypass_proxies(url, no_proxy=None):
+            return ""
+        return proxy if "://" in proxy else f"http://{proxy}"
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Even when it does not follow a redirect, requests would read its body, which may be of any size."""
