@@ -1,4 +1,4 @@
-"""The names of the months, and the languages that a written date could be in."""
+"""The words that dates are written with, and the languages that a written date could be in."""
 
 import unicodedata
 
@@ -44,6 +44,8 @@ _MONTHS = (
     # Ukrainian
     "січня лютого березня квітня травня червня липня серпня вересня жовтня листопада грудня",
 )
+# These stand between the parts of a date, as in "10 de enero de 2020 a las 21:05".
+FILLERS = ("de", "er", "um", "uhr", "à", "a las", "alle", "om", "kl", "г", "года", "в", *"年月日년월일")
 
 
 def _numbered(*rows: str) -> dict[str, int]:

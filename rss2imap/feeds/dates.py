@@ -2,11 +2,14 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from itertools import chain
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from rss2imap.feeds.date_words import month_number, possible_languages
+import dateutil.parser
+
+from rss2imap.feeds.date_words import FILLERS, month_number, possible_languages
 from rss2imap.text import DAY
 
 _EARLIEST = 2 * DAY  # Software writes the epoch for "no date".
@@ -26,58 +29,39 @@ _LOCAL_ZONES = {
     "PST": {"fil": 8, "tl": 8, "-ph": 8},
     "AST": {"ar": 3, "-sa": 3, "-qa": 3},
 }
-_ZONE_NAME = re.compile(
-    rf"(?:(?<=\d)|(?<=[\d.][AP]M)|(?<=\d [AP]M)|(?<=\.M\.)) ?\(?({'|'.join(_ZONES)})\)?(?=(?: \d{{4}})?$)", re.I
+# These names stand for both summer and winter time.
+_REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
+_END_OF_TIME = r"(:\d\d?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)??)"
+_ZONE_NAME = re.compile(rf"{_END_OF_TIME} ?[(\[]?([a-z]+(?:/[a-z_-]+)*)[)\]]?(?=(?: \d{{4}})?$)", re.I)
+_OFFSET = re.compile(
+    rf"{_END_OF_TIME} ?(?:GMT ?|UTC ?)?([+-])(\d\d?):?(\d\d)?(?: ?[a-z]+| ?[(\[].*[)\]])?(?=(?: \d{{4}})?$)", re.I
 )
-_WEEKDAY = r"(?:[^\s\d,]+, ?|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.? )?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
-_MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
-_YEAR = r"(?P<year>\d{4})"
-_TIME = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[ap])\.?m\.?)?"
-    r"(?: ?(?:GMT ?|UTC ?)?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
-)
-_THEN_TIME = rf"(?:(?:,? | - |T| (?:at|um|à|a las|alle|om|kl\.?|в) ){_TIME}(?: Uhr)?)?(?: ?\([^)]*\))?"
-_COMMON_FORMS = [
-    re.compile(_WEEKDAY + form, re.I)
-    for form in (
-        rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}{_THEN_TIME}",
-        rf"{_MONTH} {_DAY},? {_YEAR}{_THEN_TIME}",
-        rf"{_MONTH} {_DAY} {_TIME} {_YEAR}",
-        rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]{_DAY}{_THEN_TIME}",
-        rf"{_DAY}\.(?P<month>\d\d?)\.{_YEAR}{_THEN_TIME}",
-    )
-]
-# These are compiled only when a feed needs them.
-_RARER_FORMS = (
-    rf"{_DAY}\.? (?:de )?{_MONTH},? (?:de )?{_YEAR}(?: г\.| года)?{_THEN_TIME}",
-    rf"{_DAY} {_MONTH} (?P<year>\d\d) {_TIME}",
-    rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월] ?{_DAY} ?[日일]{_THEN_TIME}",
-    rf"{_DAY} (?P<month>\d\d?)[月월] {_YEAR}{_THEN_TIME}",
-    rf"{_DAY}(?P<ambiguous>[/-])(?P<month>\d\d?)(?P=ambiguous){_YEAR}(?:,? {_TIME})?",
-)
-_TWO_DIGITS = re.compile(r"\d\d")
+_MAIL_DATE = re.compile(r"(?:[A-Z][a-z]{2}, )?\d\d? [A-Z][a-z]{2} [12]\d{3} \d\d:\d\d:\d\d (?:GMT|[+-][01]\d{3})")
 _UNIX_TIME = re.compile(r"1\d{9}(?:\d{3})?")
-_WITHOUT_YEAR = re.compile(r"\d\d?[/.-]\d\d?\.?(?: \d\d?:[\d:]+(?: ?[ap]m)?)?", re.I)
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[+-]\d\d:?\d\d$)?")
-_ONE_NUMBER = re.compile(r"\D*\d{0,4}\D*")
-_OVERLONG_DAY_OR_MONTH = re.compile(r"\d{4}-(?:\d\d-[0-9]{3}|\d{3}-\d\d)(?!\d)")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?")
+# This is a single number, a day and month alone, or a day or month with three digits.
+_NO_WHOLE_DATE = re.compile(
+    r"\D*\d{0,4}\D*|\d\d?[/.-]\d\d?\.? ?(?:[ap]m)?|\d{4}-(?:\d\d-\d{3}|\d{3}-\d\d)(?!\d).*", re.I
+)
 # The weekday adds nothing and can mislead: "mar" means both Tuesday and March.
-_WEEKDAY_OR_COMMENT = re.compile(r"^[^\W\d]+\.?, *(?=.*[^\W\d]{3}|\d+\W\d+\W\d)|\s*\([^)]*\)$")
-_LONGEST_ZONE = len(" (AEST) 2020")
+_WEEKDAY = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b[., ]*|^[^\s\d,]+, ?(?=.*[^\W\d]{3}|\d+\D+\d+\D+\d+(?![\d:]))", re.I
+)
+_FILLER = re.compile(rf"(?<![^\W\d])(?:{'|'.join(FILLERS)})(?![^\W\d])", re.I)
+_YEAR_FIRST = re.compile(r"\d{4}")
+_COMMENT = re.compile(r" ?\([^)]*\)$")
+_NEEDLESS_PM = re.compile(r"(?<![\d:])((?:1[3-9]|2\d):[\d:]+) ?[ap]\.?m\.?", re.I)
+_END_OF_DAY = re.compile(r"(?<![\d:])24:00(?::00)?(?![\d:])")
 
 
 def timestamp(written: str, language: str = "") -> int | None:
     """Return the date in seconds since the epoch, or None if it is unreadable. A date with no zone is taken as UTC."""
     written, language = " ".join(written.split()), language.lower().replace("_", "-")
-    if not _TWO_DIGITS.search(written) or len(written) > 100 or _WITHOUT_YEAR.fullmatch(written):
+    if not re.search(r"\d\d", written) or len(written) > 100:
         return None
     try:
-        moment = _iso(written)
-        if not moment:
-            written = _with_offset(written, language)
-            moment = _common_form(written, language) or _free_form(written, language)
-        seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()) if moment else 0
+        moment = _standard_form(written) or _free_form(written, language)
+        seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if moment else 0
     except (ValueError, OverflowError):
         return None
     return seconds if seconds >= _EARLIEST else None
@@ -87,84 +71,119 @@ def article_date(published: int | None, first_seen: float) -> int:
     return int(min(published or first_seen, first_seen))
 
 
-def _iso(written: str) -> datetime | None:
-    if written[0].isdigit():
+def _standard_form(written: str) -> datetime | None:
+    """Read a date that is written as RSS and Atom ask, or as Unix time."""
+    if _UNIX_TIME.fullmatch(written):
+        return datetime.fromtimestamp(int(written[:10]), UTC)
+    with suppress(ValueError):
+        if _MAIL_DATE.fullmatch(written):
+            return parsedate_to_datetime(written)
         if written[10:11] in ("+", "-") and len(written) == len("2020-01-31+01:00"):
             written = f"{written[:10]}T00:00{written[10:]}"  # Python would take the offset for the time.
-        with suppress(ValueError):
-            return datetime.fromisoformat(written)
+        return datetime.fromisoformat(written)
     return None
 
 
-def _with_offset(written: str, language: str) -> str:
-    """Replace the name of a zone with its offset, or drop it if an offset is given too."""
-    found = _ZONE_NAME.search(written, max(0, len(written) - _LONGEST_ZONE))
-    if not found or ":" not in written:
-        return written
-    before, name, after = written[: found.start()], found[1].upper(), written[found.end() :]
-    if re.search(r":\d\d ?(?:GMT|UTC)?[+-][\d:]+$", before):
-        return before + after
-    code, _, country = language.partition("-")
-    local = _LOCAL_ZONES.get(name, {})
-    hours = local.get(f"-{country}", local.get(code, _ZONES[name]))
-    whole_hours, minutes = divmod(round(abs(hours) * 60), 60)
-    return f"{before} {'-' if hours < 0 else '+'}{whole_hours:02}{minutes:02}{after}"
-
-
-def _common_form(written: str, language: str) -> datetime | None:
-    """Parse the usual forms. This saves nearly every run from importing dateparser."""
-    if _UNIX_TIME.fullmatch(written):
-        return datetime.fromtimestamp(int(written[:10]), UTC)
-    forms = chain(_COMMON_FORMS, (re.compile(_WEEKDAY + form, re.I) for form in _RARER_FORMS))
-    found = next(filter(None, (form.fullmatch(written) for form in forms)), None)
-    if not found:
-        return None
-    day, year = int(found["day"]), int(found["year"])
-    month = (
-        int(found["month"]) if found["month"].isdigit() else month_number(found["month"], language.partition("-")[0])
-    )
-    if month and "ambiguous" in found.re.groupindex and _puts_month_first(language) and day <= 12:
-        day, month = month, day
-    if not month or month > 12:
-        return None
-    if len(found["year"]) == 2:
-        year += 2000 if year < 69 else 1900
-    hour, minute, second = (int(found[name] or 0) for name in ("hour", "minute", "second"))
-    if found["half"] and hour <= 12:
-        hour = hour % 12 + (12 if found["half"] in "pP" else 0)
-    offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
-    zone = timezone(-offset if found["sign"] == "-" else offset)
-    if (hour, minute, second) == (24, 0, 0):
-        return datetime(year, month, day, tzinfo=zone) + timedelta(days=1)
-    return datetime(year, month, day, hour, minute, second, tzinfo=zone)
-
-
-def _puts_month_first(language: str) -> bool:
-    return language in ("", "en", "en-us")
-
-
-def _could_be_a_whole_date(written: str) -> bool:
-    """It needs a day and a year besides the time, and dateparser is too large to be loaded only to say so."""
-    return not _ONE_NUMBER.fullmatch(_TIME_OF_DAY.sub("", written)) and not _OVERLONG_DAY_OR_MONTH.match(written)
-
-
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256)  # A feed often gives many items one date, and dateparser is slow.
 def _free_form(written: str, language: str) -> datetime | None:
-    written = _WEEKDAY_OR_COMMENT.sub("", written)
-    possible = possible_languages(written, language.partition("-")[0])
-    if not possible or not _could_be_a_whole_date(written):
+    written, zone = _split_zone(written, language)
+    written = _WEEKDAY.sub("", _COMMENT.sub("", written))
+    if _NO_WHOLE_DATE.fullmatch(_TIME_OF_DAY.sub("", written)):
         return None
-    import dateparser
+    try:
+        moment = _by_dateutil(written, language)
+    except ValueError:
+        moment = _by_dateparser(written, language)
+    return moment and moment.replace(tzinfo=zone or moment.tzinfo)
+
+
+def _split_zone(written: str, language: str) -> tuple[str, tzinfo | None]:
+    """Return the date without its zone, and the zone. An offset counts for more than a name beside it.
+
+    dateutil knows no regions, and reads GMT+1 as an hour west of Greenwich.
+    """
+    if found := _OFFSET.search(written):
+        offset = timedelta(hours=int(found[3]), minutes=int(found[4] or 0))
+        zone: tzinfo | None = timezone(-offset if found[2] == "-" else offset)
+    elif found := _ZONE_NAME.search(written):
+        zone = _named_zone(found[2], language)
+    if not found or not zone:
+        return written, None
+    return written[: found.end(1)] + written[found.end() :], zone
+
+
+def _named_zone(name: str, language: str) -> tzinfo | None:
+    abbreviation = name.upper()
+    if abbreviation in _ZONES:
+        code, _, country = language.partition("-")
+        local = _LOCAL_ZONES.get(abbreviation, {})
+        return timezone(timedelta(hours=local.get(f"-{country}", local.get(code, _ZONES[abbreviation]))))
+    region = _REGIONS.get(abbreviation, name)
+    try:
+        return ZoneInfo(region) if "/" in region else None
+    except (ZoneInfoNotFoundError, OSError):
+        return None
+
+
+class _Vocabulary(dateutil.parser.parserinfo):
+    """The month names that dateutil is to understand in a feed of a certain language."""
+
+    def __init__(self, language: str) -> None:
+        super().__init__()
+        self.language = language
+
+    def month(self, name: str) -> int | None:
+        return month_number(name, self.language)
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil would choose the century by today's date, but a date must read the same in every year."""
+        if year >= 100 or century_specified:
+            return year
+        return year + (2000 if year < 69 else 1900)
+
+
+def _by_dateutil(written: str, language: str) -> datetime | None:
+    """Return None if the date is incomplete. Raise ValueError if dateutil does not understand it."""
+    day_first = _puts_day_first(written, language)
+    written = _NEEDLESS_PM.sub(r"\1", _FILLER.sub(" ", written))
+    written, days_on = _END_OF_DAY.subn("00:00", written)
+    vocabulary = _Vocabulary(language.partition("-")[0])
+    # dateutil fills in what is missing, so a whole date is one that does not depend on the default.
+    first, second = (
+        dateutil.parser.parse(written, vocabulary, default=default, dayfirst=day_first, tzinfos=_refuse_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    return first + timedelta(days=days_on) if first == second else None
+
+
+def _refuse_zone(name: str | None, offset: int | None) -> None:
+    """The zones that we know have been split off, and dateutil would ignore or misread any other."""
+    if name or offset:
+        raise ValueError("an unknown zone")
+
+
+def _by_dateparser(written: str, language: str) -> datetime | None:
+    possible = possible_languages(written, language.partition("-")[0])
+    if not possible:
+        return None
+    import dateparser  # It takes 20 MiB, and few feeds need it.
     from dateparser.data.languages_info import language_order
 
-    if not (languages := [code for code in possible if code in language_order]):
+    languages = [code for code in possible if code in language_order]
+    if not languages:
         return None
     settings = {"PARSERS": ["timestamp", "absolute-time"], "REQUIRE_PARTS": ["day", "month", "year"], "TIMEZONE": "UTC"}
-    if re.match(r"\d{4}\D", written):
+    if _YEAR_FIRST.match(written):
         settings["DATE_ORDER"] = "YMD"
-    elif re.match(r"\d\d?\.\d", written) or not _puts_month_first(language):
+    elif _puts_day_first(written, language):
         settings["DATE_ORDER"] = "DMY"
     # dateparser goes by its own order of languages unless told, and "listopada" is another month in Croatian.
     parser = dateparser.DateDataParser(languages=languages, use_given_order=True, settings=settings)
     found: datetime | None = parser.get_date_data(written).date_obj
     return found
+
+
+def _puts_day_first(written: str, language: str) -> bool:
+    if _YEAR_FIRST.match(written):
+        return False
+    return language not in ("", "en", "en-us") or bool(re.match(r"\d\d?\.\d", written) or _FILLER.search(written))

@@ -1,7 +1,6 @@
 import io
 import json
 import re
-import sys
 from datetime import datetime
 
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from rss2imap.articles.fingerprint import fingerprint
 from rss2imap.errors import Error
-from rss2imap.feeds.date_words import possible_languages
 from rss2imap.feeds.dates import timestamp
 from rss2imap.feeds.document import parse
 from rss2imap.model import Item, Media
@@ -291,16 +289,45 @@ def test_dates(written, meant):
         pytest.param("10/01/2020 21:05", "en-GB", "21:05", id="day first"),
     ],
 )
-def test_common_dates_need_no_dateparser(written, language, meant, monkeypatch):
-    monkeypatch.setitem(sys.modules, "dateparser", None)
+def test_dates_by_language(written, language, meant):
     assert timestamp(written, language) == datetime.fromisoformat(f"2020-01-10T{meant}Z").timestamp()
 
 
 @pytest.mark.parametrize(
-    "written", ["12 hours ago", "January 2020", "10 Jan 21:05:00 +0100", "2020-01-010T21:05", "10 ม.ค. 2020 21:05"]
+    ("written", "meant"),
+    [
+        ("Fri, 10 Jan 2020 21:05:00 Europe/Paris", "2020-01-10T20:05Z"),
+        ("Fri, 10 Jul 2020 21:05:00 Europe/Paris", "2020-07-10T19:05Z"),
+        ("2020-07-10 21:05 America/Argentina/Buenos_Aires", "2020-07-11T00:05Z"),
+        ("2020-07-10T21:05:00+02:00[Europe/Paris]", "2020-07-10T19:05Z"),
+        ("January 10, 2020 9:05 AM ET", "2020-01-10T14:05Z"),
+        ("July 10, 2020 9:05 AM ET", "2020-07-10T13:05Z"),
+        ("Fri, 10 Jul 2020 09:05:00 PT", "2020-07-10T16:05Z"),
+        ("Fri, 10 Jul 2020 09:05:00 PST", "2020-07-10T17:05Z"),
+        ("2020-07-10 21:05:00 +0000 UTC", "2020-07-10T21:05Z"),
+        ("Fri, 10 Jul 2020 21:05:00 PM GMT", "2020-07-10T21:05Z"),
+        ("10 Jul 68 21:05", "2068-07-10T21:05Z"),
+        ("10 Jul 71 21:05", "1971-07-10T21:05Z"),
+    ],
 )
-def test_what_cannot_be_read_as_a_whole_date_needs_no_dateparser(written, monkeypatch):
-    monkeypatch.setitem(sys.modules, "dateparser", None)
+def test_zones_and_centuries(written, meant):
+    assert timestamp(written) == datetime.fromisoformat(meant).timestamp()
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "12 hours ago",
+        "January 2020",
+        "Fri, 2020-07",
+        "10 Jan 21:05:00 +0100",
+        "2020-01-010T21:05",
+        "10 ม.ค. 2020 21:05",
+        "10 Jan 2020 21:05 Europe/Nowhere",
+        "10 Jan 2020 21:05 America/Argentina",
+    ],
+)
+def test_what_is_no_whole_date_is_not_guessed(written):
     assert timestamp(written, "en") is None
 
 
@@ -308,9 +335,8 @@ def test_a_month_is_read_in_the_feeds_language_if_that_is_an_unusual_one():
     assert timestamp("10 siječnja 2020", "hr") == timestamp("2020-01-10")
 
 
-def test_only_the_languages_of_the_script_and_the_feed_are_tried():
-    assert possible_languages("10 Ιαν 2020 21:05 GMT", "en") == ["el"]
-    assert possible_languages("10 ян. 2020", "bg") == ["bg", "ru", "uk"]
+def test_the_usual_languages_of_a_dates_script_are_tried():
+    assert timestamp("10 Ιαν 2020 21:05 GMT", "en") == timestamp("2020-01-10T21:05Z")
 
 
 def test_the_feeds_language_settles_day_and_month():
