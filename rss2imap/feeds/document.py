@@ -3,22 +3,20 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Callable, Container, Sequence
+from itertools import islice
+from typing import IO, TypeVar
 
-from rss2imap.articles.excerpt import MAX_ITEM_BYTES, as_excerpt
 from rss2imap.errors import Error
-from rss2imap.feeds import jsonfeed, limits, oversize, xmlfeed
+from rss2imap.feeds import jsonfeed, xmlfeed
 from rss2imap.feeds.fields import Channel
-from rss2imap.feeds.rss2email_keys import rss2email_keys
-from rss2imap.feeds.split import Pieces, split
+from rss2imap.feeds.split import split
 from rss2imap.feeds.unwrap import without_gzip, without_page
 from rss2imap.markup.encoding import decoded
 from rss2imap.model import Document, Item
 
-_BATCH_SIZE = 10
-_BATCH_BYTES = 1 << 20  # The parser holds several copies of a batch.
-Reader = Callable[[list[Any]], list[Item | None]]
+_BATCH_SIZE = 10  # Parsing each entry alone would take a quarter longer.
+_Entry = TypeVar("_Entry")
 
 
 def parse(
@@ -46,10 +44,14 @@ def parse(
     return document._replace(misfit=misfit)
 
 
+def hash_of_entry(entry: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(entry).digest()[:8], signed=True)
+
+
 def _json_document(data: bytes, url: str, known: Container[int]) -> Document:
     channel, entries = jsonfeed.load(data, url)
-    keyed = ((json.dumps(entry).encode(), entry) for entry in entries)
-    return _collect(channel, keyed, lambda batch: [_json_item(each, channel) for each in batch], known)
+    hashed = [(hash_of_entry(json.dumps(entry).encode()), entry) for entry in entries]
+    return _collect(channel, hashed, lambda batch: [jsonfeed.read_item(each, channel) for each in batch], known)
 
 
 def _xml_document(data: bytes, url: str, known: Container[int], fragment: int, with_aliases: bool) -> Document:
@@ -60,85 +62,39 @@ def _xml_document(data: bytes, url: str, known: Container[int], fragment: int, w
         raise
     except Exception:  # feedparser fails in many ways, and the items may still be readable.
         channel = Channel(title="", site="", base=url, author="", language="", ttl=0)
+    hashed = [(hash_of_entry(entry), entry) for entry in pieces.entries]
     fragment_hash = hash_of_entry(pieces.fragment) if pieces.fragment else 0
-    slices = pieces.items
     if fragment_hash and fragment_hash == fragment:
-        slices = [*slices, slice(len(pieces.data) - len(pieces.fragment), len(pieces.data))]
-    view = memoryview(pieces.data)  # Its slices are not copies.
-    keyed_slices = ((view[each], each) for each in slices)
-    document = _collect(channel, keyed_slices, lambda batch: _xml_items(pieces, batch, channel), known)
-    aliases = {}
-    if with_aliases:
-        for each in slices:
-            entry_hash = hash_of_entry(view[each])
-            if entry_hash in document.items:
-                aliases[entry_hash] = rss2email_keys(pieces.opening + pieces.data[each] + pieces.closing, url)
+        hashed.append((fragment_hash, pieces.fragment))
+    document = _collect(channel, hashed, lambda batch: xmlfeed.read_items(pieces, batch, channel), known)
+    aliases = {
+        entry_hash: xmlfeed.rss2email_keys(pieces, entry, url)
+        for entry_hash, entry in hashed
+        if with_aliases and entry_hash in document.items
+    }
     return document._replace(cut_off=pieces.cut_off, fragment=fragment_hash, aliases=aliases)
 
 
-def hash_of_entry(entry: bytes | memoryview) -> int:
-    return int.from_bytes(hashlib.sha256(entry).digest()[:8], signed=True)
-
-
-def _json_item(entry: Any, channel: Channel) -> Item | None:
-    texts = [value for value in entry.values() if isinstance(value, str)] if isinstance(entry, dict) else []
-    written = "".join(texts).encode(errors="ignore")
-    if not _is_too_large(written, slice(0, len(written))):
-        return jsonfeed.read_item(entry, channel)
-    item = jsonfeed.read_item(oversize.smaller_json(entry), channel)
-    return as_excerpt(item or Item())
-
-
-def _xml_items(pieces: Pieces, entries: list[slice], channel: Channel) -> list[Item | None]:
-    too_large = [each for each in entries if _is_too_large(pieces.data, each)]
-    view = memoryview(pieces.data)
-    chunks = [oversize.smaller_xml(pieces.data, each) if each in too_large else view[each] for each in entries]
-    items = zip(entries, xmlfeed.read_items(pieces, chunks, channel), strict=True)
-    return [as_excerpt(item or Item()) if each in too_large else item for each, item in items]
-
-
-def _is_too_large(data: bytes, entry: slice) -> bool:
-    return entry.stop - entry.start > MAX_ITEM_BYTES or limits.has_too_many_marks(data, entry.start, entry.stop)
-
-
 def _collect(
-    channel: Channel, entries: Iterable[tuple[bytes | memoryview, Any]], read: Reader, known: Container[int]
+    channel: Channel,
+    hashed: Sequence[tuple[int, _Entry]],
+    read: Callable[[list[_Entry]], list[Item | None]],
+    known: Container[int],
 ) -> Document:
-    """Read the unknown entries in batches. Each of `entries` is the bytes to hash and the value to give to `read`."""
-    unchanged = []
-
-    def batches() -> Iterator[dict[int, Any]]:
-        batch: list[tuple[int, Any]] = []
-        size = 0
-        for raw, entry in entries:
-            if (entry_hash := hash_of_entry(raw)) in known:
-                unchanged.append(entry_hash)
-                continue
-            if batch and (len(batch) == _BATCH_SIZE or size + len(raw) > _BATCH_BYTES):
-                yield dict(batch)
-                batch, size = [], 0
-            batch.append((entry_hash, entry))
-            size += len(raw)
-        if batch:
-            yield dict(batch)
-
+    """Read the entries whose hash is not known."""
+    unchanged = tuple(entry_hash for entry_hash, _ in hashed if entry_hash in known)
+    new = {entry_hash: entry for entry_hash, entry in hashed if entry_hash not in known}
     found: dict[int, Item | None] = {}
-    unreadable = 0
-    for batch in batches():
-        results = _read_batch(batch, read)
-        unreadable += len(batch) - len(results)
-        found |= results
+    waiting = iter(new.items())
+    while batch := dict(islice(waiting, _BATCH_SIZE)):
+        found |= _read_batch(batch, read)
     items = {entry_hash: item for entry_hash, item in found.items() if item}
-    return Document(
-        channel.title, channel.site, items, unchanged=tuple(unchanged), ttl=channel.ttl, unreadable=unreadable
-    )
+    unreadable = len(new) - len(found)
+    return Document(channel.title, channel.site, items, unchanged=unchanged, ttl=channel.ttl, unreadable=unreadable)
 
 
-def _read_batch(batch: dict[int, Any], read: Reader) -> dict[int, Item | None]:
-    """Return the items by hash, leaving out the entries that cannot be read.
-
-    Reading entries together is faster. If that fails, each is read alone, so that a bad one never loses the rest.
-    """
+def _read_batch(batch: dict[int, _Entry], read: Callable[[list[_Entry]], list[Item | None]]) -> dict[int, Item | None]:
+    """Return the items by hash. If the batch fails, each entry is read alone, and only the bad ones are left out."""
     try:
         return dict(zip(batch, read(list(batch.values())), strict=True))
     except Error:

@@ -3,7 +3,6 @@
 import mimetypes
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rss2imap.markup.scan import from_plain, visible_text
@@ -55,10 +54,8 @@ def title_text(value: str, is_html: bool) -> str:
 
     A plain title keeps its angle brackets, as in Vec<T>. Its entities are decoded, since they were escaped twice.
     """
-    value = value[: 20 * MAX_TITLE]
-    if "&" in value:
-        value = _BROKEN_ENTITY.sub(r"&\1\2;", value)
-    if is_html and "<" in value and re.search(r"</\w+>|<(?:br|img)\b", value, re.I):
+    value = _BROKEN_ENTITY.sub(r"&\1\2;", value[: 20 * MAX_TITLE])
+    if is_html and re.search(r"</\w+>|<(?:br|img)\b", value, re.I):
         return shorten(visible_text(value), MAX_TITLE)
     return shorten(one_line(unescape_entities(value)), MAX_TITLE)
 
@@ -75,19 +72,14 @@ def looks_like_html(value: str) -> bool:
 
 def _is_plainly_html(value: str) -> bool:
     """A text about HTML mentions tags too, but it sets them between spaces, as it does other words."""
-    if "<" not in value or not looks_like_html(value) or "```" in value:
+    if not looks_like_html(value) or "```" in value:
         return False
     return bool(_STARTS_WITH_TAG.match(value) or _REAL_ADDRESS.search(value) or len(_LINE_END.findall(value)) > 1)
 
 
 def author_names(written: Iterable[str]) -> str:
     """Return the authors' names without their mail addresses. An address is used only if there is no name."""
-    return _author_names(tuple(value[:500] for value in written))
-
-
-@lru_cache(maxsize=16)  # A feed has few authors.
-def _author_names(written: tuple[str, ...]) -> str:
-    values = [title_text(value, is_html=True) for value in written]
+    values = [title_text(value[:500], is_html=True) for value in written]
     names = [_HANDLE_OR_ADDRESS.sub(r"\g<handle>", value).strip() for value in values]
     names = [re.sub(r"^\((.*)\)$", r"\1", name).strip() for name in names]
     names = [re.sub(r'^"([^"]*)"?$', r"\1", name).strip() for name in names]

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from rss2imap.articles.excerpt import as_excerpt
 from rss2imap.errors import Error
 from rss2imap.feeds import dates, fields, limits
 from rss2imap.feeds.fields import Channel
@@ -39,6 +40,13 @@ def load(data: bytes, url: str) -> tuple[Channel, list[Any]]:
 def read_item(entry: Any, channel: Channel) -> Item | None:
     if not isinstance(entry, dict):
         raise ValueError("not an object")
+    texts = "".join(value for value in entry.values() if isinstance(value, str))
+    if limits.is_too_large(texts.encode(errors="ignore")):
+        return as_excerpt(_item(limits.smaller_json(entry), channel) or Item())
+    return _item(entry, channel)
+
+
+def _item(entry: dict[str, Any], channel: Channel) -> Item | None:
     guid = _text(entry, "id")
     external = fields.best_link([_text(entry, "external_url")], channel.base)
     written = [_text(entry, "url"), external, guid if guid.startswith(("http://", "https://")) else ""]

@@ -1,7 +1,6 @@
 """Cuts an XML feed into its items, so that each can be parsed alone.
 
-This way a broken item does not affect the others, a known item is not parsed again, and a huge feed is never held
-in memory as one tree.
+This way a broken item does not affect the others, and a known item is not parsed again.
 """
 
 import re
@@ -21,11 +20,10 @@ _WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|div|h1)\b", re.I)
 
 
 class Pieces(NamedTuple):
-    data: bytes
     opening: bytes  # the start tags that an item needs around it
     closing: bytes
     head: bytes  # the document without its items
-    items: list[slice]
+    entries: list[bytes]
     cut_off: bool
     fragment: bytes  # the incomplete last item of a document that is cut off
 
@@ -56,9 +54,8 @@ def split(data: bytes) -> Pieces:
     head = data[root.start() : first] + data[last : len(data) - len(fragment)]
     limits.check_head(head, opening)
     cut_off = not end and not root[0].endswith(b"/>")
-    return Pieces(
-        data=data, opening=opening, closing=closing, head=head, items=items, cut_off=cut_off, fragment=fragment
-    )
+    entries = [data[item] for item in items]
+    return Pieces(opening=opening, closing=closing, head=head, entries=entries, cut_off=cut_off, fragment=fragment)
 
 
 def _root(data: bytes) -> re.Match[bytes]:

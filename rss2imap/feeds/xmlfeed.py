@@ -1,14 +1,20 @@
 """Parses RSS and Atom with feedparser, a few items at a time."""
 
+import hashlib
+import io
 import re
 from collections.abc import Sequence
 from typing import Any
 
+import feedparser
+
+from rss2imap.articles.excerpt import as_excerpt
 from rss2imap.feeds import dates, fields, limits, xmlparser
 from rss2imap.feeds.fields import Channel
 from rss2imap.feeds.split import Pieces
 from rss2imap.feeds.xmlmedia import media_in, recording_descriptions
-from rss2imap.feeds.xmlparser import links_of, text_of
+from rss2imap.feeds.xmlmend import with_cdata_closed
+from rss2imap.feeds.xmlparser import links_of, value_of
 from rss2imap.markup import scan
 from rss2imap.markup.mend import mend
 from rss2imap.markup.scan import attributes_of, from_plain, opening_text, visible_text
@@ -32,24 +38,48 @@ def read_channel(pieces: Pieces, url: str) -> Channel:
         site=site,
         base=url or site,
         author=_author(feed) if pieces.closing.lower().endswith(b"feed>") else "",  # Only Atom entries inherit it.
-        language=text_of(feed, "language")[: fields.MAX_LANGUAGE],
+        language=value_of(feed, "language")[: fields.MAX_LANGUAGE],
         ttl=60 * fields.whole_number(feed.get("ttl")),
-        art=text_of(feed, "itunes_art"),
+        art=value_of(feed, "itunes_art"),
     )
 
 
-def read_items(pieces: Pieces, chunks: Sequence[bytes | memoryview], channel: Channel) -> list[Item | None]:
-    """Return one result for each chunk, with None for an item that has nothing to show.
+def read_items(pieces: Pieces, entries: Sequence[bytes], channel: Channel) -> list[Item | None]:
+    """Return one result for each entry, with None for one that has nothing to show.
 
-    Raise ValueError if one of several chunks is ill-formed, since the lenient parser would read the others differently.
+    Raise ValueError if one of several is ill-formed, since the lenient parser would read the others differently.
     """
-    xml = b"".join((pieces.opening, *(_with_cdata_closed(bytes(chunk)) for chunk in chunks), pieces.closing))
+    too_large = [limits.is_too_large(entry) for entry in entries]
+    readable = [limits.smaller_xml(entry) if cut else entry for entry, cut in zip(entries, too_large, strict=True)]
+    xml = b"".join((pieces.opening, *map(with_cdata_closed, readable), pieces.closing))
     parsed = xmlparser.parse_strictly(xml)
-    if not parsed and len(chunks) == 1:
-        return [_ill_formed_item(xml, channel)]
-    if not parsed or len(parsed.entries) != len(chunks):
+    if parsed and len(parsed.entries) == len(entries):
+        items = [_item(dict(entry), channel) for entry in parsed.entries]
+    elif not parsed and len(entries) == 1:
+        items = [_ill_formed_item(xml, channel)]
+    else:
         raise ValueError("ill-formed")
-    return [_item(dict(entry), channel) for entry in parsed.entries]  # A plain dict is much quicker to read.
+    return [as_excerpt(item or Item()) if cut else item for item, cut in zip(items, too_large, strict=True)]
+
+
+def rss2email_keys(pieces: Pieces, entry: bytes, feed_url: str) -> list[str]:
+    """Return every key that rss2email may have used for the item, since its settings decide which.
+
+    The item is parsed as rss2email parses it, with feedparser's sanitizing on.
+    """
+    headers = {"content-location": feed_url, "content-type": "application/xml"}
+    keys = []
+    try:
+        parsed = feedparser.parse(io.BytesIO(pieces.opening + entry + pieces.closing), response_headers=headers)
+    except Exception:  # rss2email could not have read it either.
+        return []
+    for item in parsed.entries[:1]:
+        details = [*item.get("content", ()), *filter(None, [item.get("summary_detail")])]
+        texts = [detail["value"].strip() or item.get("link") or item.get("title", "") for detail in details]
+        for text in texts or [item.get("link") or item.get("title", "")]:
+            keys.append(hashlib.sha1(text.encode("unicode-escape")).hexdigest())
+        keys += [item.get("id", ""), item.get("link", "")]
+    return list(filter(None, keys))
 
 
 def _ill_formed_item(xml: bytes, channel: Channel) -> Item | None:
@@ -67,14 +97,14 @@ def _item(entry: Any, channel: Channel) -> Item | None:
     link = _link(entry, channel.base)
     body, declared_base = _body(entry)
     base = absolute(declared_base, channel.base) or absolute(link, "") or channel.site or channel.base
-    written_dates = (text_of(entry, name) for name in ("published", "created", "dc_date"))
+    written_dates = (value_of(entry, name) for name in ("published", "created", "dc_date"))
     timestamps = (dates.timestamp(date, channel.language) for date in written_dates if date)
-    updated = dates.timestamp(text_of(entry, "updated"), channel.language)
+    updated = dates.timestamp(value_of(entry, "updated"), channel.language)
     published = next(filter(None, timestamps), updated)
     replies = (each.get("href", "") for each in links_of(entry, "replies") if "html" in each.get("type", ""))
     return fields.finished(
         Item(
-            guid=text_of(entry, "id"),
+            guid=value_of(entry, "id"),
             link=link,
             title=_title(entry) or _media_title(entry, body),
             body=body,
@@ -84,23 +114,10 @@ def _item(entry: Any, channel: Channel) -> Item | None:
             updated=None if updated == published else updated,
             tags=tuple(tag.get("label") or tag.get("term") or "" for tag in entry.get("tags", ())),
             media=tuple(media_in(entry, base, body, channel.art)),
-            comments=absolute(text_of(entry, "comments") or next(replies, ""), base),
+            comments=absolute(value_of(entry, "comments") or next(replies, ""), base),
             full_text=_full_text(entry, body),
         )
     )
-
-
-def _with_cdata_closed(chunk: bytes) -> bytes:
-    """Close the last CDATA section if it is left open, because the parser would drop its text."""
-    start = chunk.rfind(b"<![CDATA[")
-    if start < 0 or start <= chunk.rfind(b"]]>"):
-        return chunk
-    element = re.search(rb"<([\w:]+)[^<>]*>\s*$", chunk[:start][-200:])
-    if not element:
-        return chunk
-    end_tag = b"</" + element[1] + b">"
-    text, _, rest = chunk[start:].partition(end_tag)
-    return chunk[:start] + text + b"]]>" + end_tag + rest
 
 
 def _is_html(detail: Any) -> bool:
@@ -108,12 +125,12 @@ def _is_html(detail: Any) -> bool:
 
 
 def _title(entry: Any) -> str:
-    return fields.title_text(text_of(entry, "title"), _is_html(entry.get("title_detail", {})))
+    return fields.title_text(value_of(entry, "title"), _is_html(entry.get("title_detail", {})))
 
 
 def _media_title(entry: Any, body: str) -> str:
     """A title inside one media file names that file, so it serves only for an item that is nothing else."""
-    titles = [text_of(entry, "media_title")]
+    titles = [value_of(entry, "media_title")]
     if not body:
         titles += [element.title for element in entry.get("media_elements", ())]
     return fields.title_text(next(filter(None, titles), ""), is_html=True)
@@ -121,17 +138,15 @@ def _media_title(entry: Any, body: str) -> str:
 
 def _link(entry: Any, base: str) -> str:
     alternates = sorted(links_of(entry, "alternate"), key=lambda link: not _is_html(link))
-    written = [text_of(entry, "feedburner_origlink"), *(link["href"] for link in alternates)]
+    written = [value_of(entry, "feedburner_origlink"), *(link["href"] for link in alternates)]
     # feedparser fills in a missing link from the id, which is an address only if it looks like one.
-    written += _ADDRESS.findall(text_of(entry, "link"))
+    written += _ADDRESS.findall(value_of(entry, "link"))
     return fields.best_link(written, base)
 
 
 def _author(entry: Any) -> str:
-    if "authors" not in entry and "itunes_author" not in entry:
-        return ""
     names = [person.get("name") or person.get("email", "") for person in entry.get("authors", ())]
-    return fields.author_names(names) or fields.author_names([text_of(entry, "itunes_author")])
+    return fields.author_names(names) or fields.author_names([value_of(entry, "itunes_author")])
 
 
 def _body(entry: Any) -> tuple[str, str]:
@@ -149,13 +164,13 @@ def _body(entry: Any) -> tuple[str, str]:
     if body:
         return body, base
     others = ("nested_description", "itunes_summary", "media_description", "inner_media_description", "itunes_subtitle")
-    stand_ins = (*(text_of(entry, name) for name in others), *recording_descriptions(entry))
+    stand_ins = (*(value_of(entry, name) for name in others), *recording_descriptions(entry))
     return _unlabelled(next(filter(None, stand_ins), "")), ""
 
 
 def _full_text(entry: Any, body: str) -> str:
     """Return the text of a full-text element if it adds to the body. A body that it does not repeat comes first."""
-    full_text = _unlabelled(text_of(entry, "full_text"))
+    full_text = _unlabelled(value_of(entry, "full_text"))
     if not full_text or not _is_fuller(full_text, body):
         return ""
     opening = b" ".join(words_of(opening_text(body, 50)[:50]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rss2imap.feeds import fields
-from rss2imap.feeds.xmlparser import MediaElement, links_of, text_of
+from rss2imap.feeds.xmlparser import MediaElement, links_of, value_of
 from rss2imap.markup.scan import visible_text
 from rss2imap.model import Media
 from rss2imap.urls import absolute
@@ -20,9 +20,6 @@ _SIZE_WORD = re.compile(
 
 def media_in(entry: Any, base: str, body: str, show_art: str) -> Iterator[Media]:
     """`show_art` is the picture of the whole podcast, which many feeds repeat in every episode."""
-    if "media_elements" not in entry and "itunes_art" not in entry:
-        yield from _enclosures(entry, base)
-        return
     enclosures = list(_enclosures(entry, base))
     yield from enclosures
     offered = {media.kind for media in enclosures}
@@ -38,7 +35,7 @@ def media_in(entry: Any, base: str, body: str, show_art: str) -> Iterator[Media]
         pictures = _largest_size_only(_one_of_each_group(thumbnails))[:1]
     if not pictures and "image" not in offered and "<img" not in body:
         pictures = [each for each in elements if each.name == "image" and not _is_icon(each)][:1]
-    shared_caption = text_of(entry, "media_description") or text_of(entry, "inner_media_description")
+    shared_caption = value_of(entry, "media_description") or value_of(entry, "inner_media_description")
 
     has_captions = any(each.description or shared_caption for each in pictures)
     text = visible_text(body) if has_captions else ""
@@ -51,7 +48,7 @@ def media_in(entry: Any, base: str, body: str, show_art: str) -> Iterator[Media]
         elif found[each].url and found[each].kind not in (*offered, "image"):
             offered.add(found[each].kind)  # More files of one kind are the same recording in other formats.
             yield found[each]
-    art = text_of(entry, "itunes_art")
+    art = value_of(entry, "itunes_art")
     if art and art != show_art and not pictures and "image" not in offered:
         yield Media(absolute(art, base), "image")
 

@@ -17,7 +17,7 @@ from feedparser.api import LooseFeedParser, StrictFeedParser
 
 from rss2imap.errors import Error
 from rss2imap.feeds.limits import MAX_OF_A_KIND
-from rss2imap.feeds.xmlcharacters import with_xml_references, without_forbidden_characters
+from rss2imap.feeds.xmlmend import with_xml_references, without_forbidden_characters
 
 MAX_DEPTH = 1000
 _NAMESPACES = {address.lower(): prefix for address, prefix in StrictFeedParser.namespaces.items()} | {
@@ -87,7 +87,7 @@ def parse_mended(xml_bytes: bytes) -> Any:
 
 def unmended_guid(xml_bytes: bytes) -> str:
     """Return the guid of an ill-formed item as feedparser alone reads it."""
-    return "".join(text_of(entry, "id") for entry in _parse_leniently(xml_bytes, _Loose).entries[:1])
+    return "".join(value_of(entry, "id") for entry in _parse_leniently(xml_bytes, _Loose).entries[:1])
 
 
 def _parse_leniently(xml_bytes: bytes, parser_class: Any) -> Any:
@@ -96,7 +96,7 @@ def _parse_leniently(xml_bytes: bytes, parser_class: Any) -> Any:
     return loose
 
 
-def text_of(entry: Any, name: str) -> str:
+def value_of(entry: Any, name: str) -> str:
     value = dict.get(entry, name)
     return value if isinstance(value, str) else ""
 
@@ -214,7 +214,7 @@ class _Handlers(_Untyped):  # type: ignore[misc]
     def _pop_unless_empty(self, key: str) -> str | None:
         """Like `pop`, but an empty element leaves the key to a fuller one, such as a guid that is also the link."""
         context = self._get_context()
-        earlier = text_of(context, key)
+        earlier = value_of(context, key)
         text: str | None = self.pop(key)
         if text == "" and earlier:
             context[key] = earlier

@@ -42,9 +42,7 @@ _UNSPACED_DATE = re.compile(f"{_WEEKDAY}|[一二三四五六七八九十]{{1,2}}
 
 def without_dates(text: str) -> str:
     """Remove the dates that show by their digits, in any language. Single words are left to `DATE_WORDS`."""
-    if "March " in text or "August " in text:
-        text = _MONTH_FIRST.sub("", text)
-    return _DATE.sub(" ", text)
+    return _DATE.sub(" ", _MONTH_FIRST.sub("", text))
 
 
 def without_unspaced_dates(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Mends the characters and references that would make a feed ill-formed XML."""
+"""Mends the characters, references and CDATA sections that would make a feed ill-formed XML."""
 
 import re
 from html.entities import html5
@@ -20,9 +20,7 @@ def without_forbidden_characters(utf8: bytes) -> bytes:
 
     Two references that spell the halves of an emoji mean nothing else in XML or in HTML, so they are joined anywhere.
     """
-    utf8 = utf8.translate(None, _CONTROL_CHARACTERS)
-    if b"\xef" in utf8:
-        utf8 = _NOT_A_CHARACTER.sub(b"", utf8)
+    utf8 = _NOT_A_CHARACTER.sub(b"", utf8.translate(None, _CONTROL_CHARACTERS))
     if all(_is_allowed(_code_point(*digits)) for digits in set(_REFERENCE.findall(utf8))):
         return utf8
     return _CDATA_OR_REFERENCE.sub(_valid_reference, _SURROGATE_PAIR.sub(_joined_pair, utf8))
@@ -31,6 +29,19 @@ def without_forbidden_characters(utf8: bytes) -> bytes:
 def with_xml_references(utf8: bytes) -> bytes:
     """Spell HTML's entities as XML needs them, and escape each "&" that is only itself, as in AT&T or ?a=1&copy=2."""
     return _CDATA_OR_AMPERSAND.sub(_xml_reference, utf8)
+
+
+def with_cdata_closed(entry: bytes) -> bytes:
+    """Close the last CDATA section if it is left open, because the parser would drop its text."""
+    start = entry.rfind(b"<![CDATA[")
+    if start < 0 or start <= entry.rfind(b"]]>"):
+        return entry
+    element = re.search(rb"<([\w:]+)[^<>]*>\s*$", entry[:start][-200:])
+    if not element:
+        return entry
+    end_tag = b"</" + element[1] + b">"
+    text, _, rest = entry[start:].partition(end_tag)
+    return entry[:start] + text + b"]]>" + end_tag + rest
 
 
 def _xml_reference(found: re.Match[bytes]) -> bytes:
