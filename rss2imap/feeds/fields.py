@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rss2imap.markup.scan import from_plain, visible_text
@@ -79,12 +80,19 @@ def _is_plainly_html(value: str) -> bool:
 
 def author_names(written: Iterable[str]) -> str:
     """Return the authors' names without their mail addresses. An address is used only if there is no name."""
-    values = [title_text(value[:500], is_html=True) for value in written]
-    names = [_HANDLE_OR_ADDRESS.sub(r"\g<handle>", value).strip() for value in values]
-    names = [re.sub(r"^\((.*)\)$", r"\1", name).strip() for name in names]
-    names = [re.sub(r'^"([^"]*)"?$', r"\1", name).strip() for name in names]
-    names = [re.sub(r"^by:? +", "", name, flags=re.I) for name in names if name]
-    return shorten(", ".join(dict.fromkeys(names)) or next(filter(None, values), "").strip("<>()"), 200)
+    people = [_person(value[:500]) for value in written]
+    names = ", ".join(dict.fromkeys(name for name, _ in people if name))
+    return shorten(names or next((whole for _, whole in people if whole), "").strip("<>()"), 200)
+
+
+@lru_cache(maxsize=64)  # A feed names the same few authors again and again.
+def _person(written: str) -> tuple[str, str]:
+    """Return the name alone, and the whole text."""
+    whole = title_text(written, is_html=True)
+    name = _HANDLE_OR_ADDRESS.sub(r"\g<handle>", whole).strip()
+    name = re.sub(r"^\((.*)\)$", r"\1", name).strip()
+    name = re.sub(r'^"([^"]*)"?$', r"\1", name).strip()
+    return re.sub(r"^by:? +", "", name, flags=re.I), whole
 
 
 def best_link(written: Sequence[str], base: str) -> str:

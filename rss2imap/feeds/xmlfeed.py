@@ -17,7 +17,7 @@ from rss2imap.feeds.xmlmend import with_cdata_closed
 from rss2imap.feeds.xmlparser import links_of, value_of
 from rss2imap.markup import scan
 from rss2imap.markup.mend import mend
-from rss2imap.markup.scan import attributes_of, from_plain, opening_text, visible_text
+from rss2imap.markup.scan import attributes_of, from_plain, visible_text
 from rss2imap.markup.tree import Element, parse, to_html
 from rss2imap.model import Item
 from rss2imap.text import unescape_entities, words_of
@@ -26,6 +26,8 @@ from rss2imap.urls import absolute
 _PLAIN_GUID = re.compile(r"""[^&<>"'\x80-\U0010ffff]*""")
 _ADDRESS = re.compile(r"^https?://.+")
 _TEXT_TYPE = re.compile(r"text/|.*xml$|[^/]*$")
+_FULLER = 1.2  # A text takes the place of another if it is longer by this factor.
+_ROOM_FOR_TAGS = 500
 
 
 def read_channel(pieces: Pieces, url: str) -> Channel:
@@ -101,7 +103,7 @@ def _item(entry: Any, channel: Channel) -> Item | None:
     timestamps = (dates.timestamp(date, channel.language) for date in written_dates if date)
     updated = dates.timestamp(value_of(entry, "updated"), channel.language)
     published = next(filter(None, timestamps), updated)
-    replies = (each.get("href", "") for each in links_of(entry, "replies") if "html" in each.get("type", ""))
+    replies = (value_of(each, "href") for each in links_of(entry, "replies") if _is_html(each))
     return fields.finished(
         Item(
             guid=value_of(entry, "id"),
@@ -112,7 +114,7 @@ def _item(entry: Any, channel: Channel) -> Item | None:
             author=_author(entry) or _author(entry.get("source", {})) or channel.author,
             published=published,
             updated=None if updated == published else updated,
-            tags=tuple(tag.get("label") or tag.get("term") or "" for tag in entry.get("tags", ())),
+            tags=tuple(value_of(tag, "label") or value_of(tag, "term") for tag in entry.get("tags", ())),
             media=tuple(media_in(entry, base, body, channel.art)),
             comments=absolute(value_of(entry, "comments") or next(replies, ""), base),
             full_text=_full_text(entry, body),
@@ -121,7 +123,7 @@ def _item(entry: Any, channel: Channel) -> Item | None:
 
 
 def _is_html(detail: Any) -> bool:
-    return "html" in detail.get("type", "")
+    return "html" in value_of(detail, "type")
 
 
 def _title(entry: Any) -> str:
@@ -138,14 +140,16 @@ def _media_title(entry: Any, body: str) -> str:
 
 def _link(entry: Any, base: str) -> str:
     alternates = sorted(links_of(entry, "alternate"), key=lambda link: not _is_html(link))
-    written = [value_of(entry, "feedburner_origlink"), *(link["href"] for link in alternates)]
+    written = [value_of(entry, "feedburner_origlink"), *(value_of(link, "href") for link in alternates)]
     # feedparser fills in a missing link from the id, which is an address only if it looks like one.
     written += _ADDRESS.findall(value_of(entry, "link"))
     return fields.best_link(written, base)
 
 
 def _author(entry: Any) -> str:
-    names = [person.get("name") or person.get("email", "") for person in entry.get("authors", ())]
+    if "authors" not in entry and "itunes_author" not in entry:
+        return ""
+    names = [value_of(person, "name") or value_of(person, "email") for person in entry.get("authors", ())]
     return fields.author_names(names) or fields.author_names([value_of(entry, "itunes_author")])
 
 
@@ -153,9 +157,9 @@ def _body(entry: Any) -> tuple[str, str]:
     """Return the fullest of the item's texts as HTML, with the media that only the other has, and its xml:base."""
     details = [*entry.get("content", ()), *filter(None, [entry.get("summary_detail")])]
     texts = [
-        (fields.body_html(detail["value"], _is_html(detail)), detail.get("base") or "")
+        (fields.body_html(value_of(detail, "value"), _is_html(detail)), value_of(detail, "base"))
         for detail in details
-        if detail.get("value") and _TEXT_TYPE.match(detail.get("type", ""))
+        if value_of(detail, "value") and _TEXT_TYPE.match(value_of(detail, "type"))
     ]
     body, base = texts[0] if texts else ("", "")
     if len(texts) > 1 and _is_fuller(texts[-1][0], body):
@@ -170,10 +174,12 @@ def _body(entry: Any) -> tuple[str, str]:
 
 def _full_text(entry: Any, body: str) -> str:
     """Return the text of a full-text element if it adds to the body. A body that it does not repeat comes first."""
+    if "full_text" not in entry:
+        return ""
     full_text = _unlabelled(value_of(entry, "full_text"))
     if not full_text or not _is_fuller(full_text, body):
         return ""
-    opening = b" ".join(words_of(opening_text(body, 50)[:50]))
+    opening = b" ".join(words_of(visible_text(body)[:50]))
     repeats_body = opening in b" ".join(words_of(visible_text(full_text)))
     return _after_illustrated(body, full_text) if repeats_body else f"<div>{body}</div>{full_text}"
 
@@ -187,9 +193,18 @@ def _is_fuller(candidate: str, body: str) -> bool:
     if candidate == body:
         return False
     length = len(visible_text(candidate))
-    # The start of a long body is enough to judge by. One that is hidden as a whole is shown all the same.
-    shown = opening_text(body, length) or scan.text_of(mend(parse(body), ""))
-    return len(shown) * 1.2 < length
+    # The start of a body mostly outweighs a teaser, and then the rest need not be parsed.
+    if len(visible_text(_start_of(body, 2 * len(candidate) + _ROOM_FOR_TAGS))) * _FULLER >= length:
+        return False
+    # A body that is hidden as a whole is shown all the same.
+    shown = visible_text(body) or scan.text_of(mend(parse(body), ""))
+    return len(shown) * _FULLER < length
+
+
+def _start_of(markup: str, length: int) -> str:
+    """Return at least `length` characters, and end before a tag."""
+    end = markup.find("<", length)
+    return markup[:end] if end >= 0 else markup
 
 
 def _after_illustrated(shorter: str, fuller: str) -> str:

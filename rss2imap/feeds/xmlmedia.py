@@ -22,6 +22,8 @@ def media_in(entry: Any, base: str, body: str, show_art: str) -> Iterator[Media]
     """`show_art` is the picture of the whole podcast, which many feeds repeat in every episode."""
     enclosures = list(_enclosures(entry, base))
     yield from enclosures
+    if "media_elements" not in entry and "itunes_art" not in entry:
+        return
     offered = {media.kind for media in enclosures}
     elements = [each for each in entry.get("media_elements", ()) if each.url]
     contents = [each for each in elements if each.name == "media:content"]
@@ -62,10 +64,10 @@ def recording_descriptions(entry: Any) -> list[str]:
 def _enclosures(entry: Any, base: str) -> Iterator[Media]:
     for link in links_of(entry, "enclosure"):
         duration = fields.seconds_of(entry.get("itunes_duration", ""))
-        media = fields.media_of(link["href"], base, link.get("type", ""))
+        media = fields.media_of(value_of(link, "href"), base, value_of(link, "type"))
         playable = media.kind in ("audio", "video")
         yield media._replace(
-            size=fields.whole_number(link.get("length")), seconds=duration if playable else 0, enclosed=True
+            size=fields.whole_number(value_of(link, "length")), seconds=duration if playable else 0, enclosed=True
         )
 
 

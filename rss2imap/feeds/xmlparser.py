@@ -1,7 +1,10 @@
 """feedparser's strict and lenient XML parsers, taught to keep apart what they would merge.
 
-Left alone, they take a picture's caption for the article and a podcast's owner for its author. They give each known
-namespace its usual prefix, so a name such as "media:title" below stands for that element under any prefix.
+`feedparser.parse` would take a picture's caption for the article and a podcast's owner for its author, and it has no
+limits. So its parsers are subclassed, and each override names the promise of docs/formats.rst ("Promise") or the limit
+of docs/guarantees.rst ("Limit") that needs it.
+
+The parsers give each known namespace its usual prefix, so "media:title" below stands for that element under any prefix.
 """
 
 import io
@@ -97,23 +100,23 @@ def _parse_leniently(xml_bytes: bytes, parser_class: Any) -> Any:
 
 
 def value_of(entry: Any, name: str) -> str:
+    """Return the text under exactly this key. feedparser's own lookup has aliases, and may give attributes instead."""
     value = dict.get(entry, name)
     return value if isinstance(value, str) else ""
 
 
 def links_of(entry: Any, relation: str) -> list[Any]:
-    return [link for link in entry.get("links", ()) if dict.get(link, "rel") == relation and dict.get(link, "href")]
+    return [link for link in entry.get("links", ()) if value_of(link, "rel") == relation and value_of(link, "href")]
 
 
 class _BufferedReader(ExpatParser):
-    """Hands a text over whole. Otherwise each of its lines and entities is a call of its own."""
-
     def reset(self) -> None:
+        """Limit: entity references. Unless a text is handed over whole, each of them is a call of its own."""
         super().reset()
         self._parser.buffer_text = True  # type: ignore[attr-defined]
 
     def start_element_ns(self, name: str, attrs: Mapping[str, str]) -> None:
-        """feedparser searches all the attributes for each of them."""
+        """Limit: 200 of a kind. feedparser searches all the attributes for each of them."""
         kept = attrs if len(attrs) <= MAX_OF_A_KIND else dict(islice(attrs.items(), MAX_OF_A_KIND))
         super().start_element_ns(name, kept)
 
@@ -124,6 +127,7 @@ _Untyped: Any = object  # The handlers use the attributes of feedparser's classe
 class _Handlers(_Untyped):  # type: ignore[misc]
     """Overrides for both parsers. feedparser calls `_start_x` and `_end_x` for an element named x."""
 
+    # Promise: extensions are recognised by their namespace. feedparser lacks some of the addresses in use.
     _matchnamespaces: ClassVar[dict[str, str]] = _NAMESPACES
 
     def __init__(self, *arguments: object) -> None:
@@ -136,6 +140,10 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         self.spare_link = self.art = ""
 
     def unknown_starttag(self, tag: str, attrs: list[tuple[str, str]]) -> None:
+        """Promises: Title, Text and Picture, which depend on where an element stands. Limits: nesting, 200 of a kind.
+
+        An element that feedparser would merge with another is renamed, so that only its text is collected.
+        """
         if self.incontent or tag in _OFTEN_UNCLOSED:
             super().unknown_starttag(tag, attrs)
             return
@@ -150,6 +158,7 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         super().unknown_starttag(tag, attrs)
 
     def unknown_endtag(self, tag: str) -> None:
+        """This is the other half of `unknown_starttag`."""
         name = self._map_to_standard_prefix(tag).lstrip(":") if ":" in tag else tag
         if self.open_names[name]:
             while True:  # In ill-formed XML, this also ends the elements that were left open inside it.
@@ -223,12 +232,12 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         return text
 
     def _add_tag(self, *parts: str | None) -> None:
-        """feedparser compares each tag with all before it, and one element can list any number of keywords."""
+        """Limit: 200 of a kind. feedparser compares each tag with all before it, and one element can list many."""
         if len(self._get_context().get("tags", ())) < MAX_OF_A_KIND:
             super()._add_tag(*parts)
 
     def track_namespace(self, prefix: str, uri: str) -> None:
-        """feedparser searches all the namespaces for each element."""
+        """Limit: 200 of a kind. feedparser searches all the namespaces for each element."""
         if len(self.namespaces_in_use) < MAX_OF_A_KIND:
             super().track_namespace(prefix, uri)
 
@@ -239,7 +248,8 @@ class _Handlers(_Untyped):  # type: ignore[misc]
         """The text is stored by `unknown_endtag`, which knows the element."""
 
     def _start_item(self, attributes: dict[str, str]) -> None:
-        if not self.inentry:  # An item inside an item is only ever an empty stray tag.
+        """Promise: a stray tag costs no item. An item inside an item is only ever an empty one."""
+        if not self.inentry:
             super()._start_item(attributes)
 
     def _end_item(self) -> None:
@@ -249,18 +259,19 @@ class _Handlers(_Untyped):  # type: ignore[misc]
     _start_entry, _end_entry = _start_item, _end_item
 
     def _start_link(self, attributes: dict[str, str]) -> None:
-        """feedparser would prefer an attribute named url or uri to both href and the element's text."""
+        """Promise: Link. feedparser would prefer an attribute named url or uri to both href and the element's text."""
         url, uri = attributes.pop("url", ""), attributes.pop("uri", "")
         self.spare_link = "" if "href" in attributes else url or uri
         super()._start_link(attributes)
 
     def _end_link(self) -> None:
+        """Promise: Link. An empty element must not erase an address that was found."""
         links = self._get_context().get("links")
         if self._pop_unless_empty("link") == "" and self.spare_link and links:
             links[-1]["href"] = self.resolve_uri(self.spare_link)
 
     def _end_author(self) -> None:
-        """Keep the text whole. feedparser's split into name and address cuts long addresses and handles short."""
+        """Promise: Author. feedparser's split into name and address cuts long addresses and handles short."""
         text = self.pop("author")
         self.inauthor = 0
         for person in self._get_context().get("authors", [])[-1:]:
@@ -270,11 +281,13 @@ class _Handlers(_Untyped):  # type: ignore[misc]
     _start_dcterms_creator, _end_dcterms_creator = StrictFeedParser._start_author, _end_author
 
     def _end_media_thumbnail(self) -> None:
+        """Promise: Picture. A thumbnail may have its address as its text."""
         text = self.pop("url") or ""
         for media in self._get_context().get("media_elements", [])[-1:]:
             media.url = media.url or text
 
     def _start_itunes_image(self, attributes: dict[str, str]) -> None:
+        """Promise: Picture. feedparser would store an episode's art and the item's image under one key."""
         self.push("art", False)
         self.art = attributes.get("href") or attributes.get("url", "")
 
@@ -284,8 +297,8 @@ class _Handlers(_Untyped):  # type: ignore[misc]
 
     _start_googleplay_image, _end_googleplay_image = _start_itunes_image, _end_itunes_image
 
-    # feedparser would also parse each date, which is slow and often wrong.
     def _end_published(self) -> None:
+        """Promise: Dates. feedparser would let an empty element erase a date, and parse each one in vain."""
         self._pop_unless_empty("published")
 
     def _end_updated(self) -> None:
@@ -296,7 +309,10 @@ class _Handlers(_Untyped):  # type: ignore[misc]
 
 
 class _Strict(_Handlers, StrictFeedParser):  # type: ignore[misc]
-    """Only here is it certain which end tag closes a text, so that XHTML's </summary> is not taken for Atom's."""
+    """Promise: Text. XHTML's </summary> must not be taken for Atom's.
+
+    Only in well-formed XML is it certain which end tag closes a text.
+    """
 
     depth_in_text = 0
 
@@ -318,6 +334,8 @@ class _Loose(_Handlers, LooseFeedParser):  # type: ignore[misc]
 
 
 class _Mending(_Loose):
+    """Promise: ill-formed XML is read leniently, and an "&" stays as it is written."""
+
     def feed(self, data: str) -> None:
         self.end_tags = {name.lower() for name in _END_TAG.findall(data)}
         self.ended_early: set[str] = set()

@@ -78,6 +78,20 @@ def test_a_fuller_summary_gets_the_media_of_the_content(content):
     assert [each["src"] for each in attributes_of(found.body, "iframe", "source", "img")] == ["/new", "/old"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param('<div class="wrapper"></div>' * 100 + "<p>{}</p>", id="after much markup"),
+        pytest.param('<div style="display: none"><p>{}</p></div>', id="hidden as a whole"),
+    ],
+)
+def test_a_teaser_does_not_replace_a_text_that_is_hard_to_find(content):
+    content = content.format("The council met today, and voted.")
+    teaser = "<description>The council met</description>"
+    found = item(f"{LINK}{teaser}<content:encoded>{escape(content)}</content:encoded>")
+    assert found.body == content
+
+
 def test_a_player_alone_is_an_article():
     assert "/embed/1" in item('<description>&lt;iframe src="/embed/1"&gt;&lt;/iframe&gt;</description>').body
 
