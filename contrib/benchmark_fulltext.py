@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from selectolax.lexbor import LexborHTMLParser
+import turbohtml
 
 COUNTED = {"links": "a[href]", "code blocks": "pre", "inline code": "code:not(pre code)", "pictures": "img, graphic"}
 
@@ -43,10 +43,9 @@ def with_readability(page: bytes) -> str:
 
 
 def contents(markup: str) -> tuple[Counter[str], Counter[str]]:
-    tree = LexborHTMLParser(markup)
-    tree.strip_tags(["script", "style"])
-    words = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", tree.text(separator=" ").lower())
-    return Counter(words), Counter({name: len(tree.css(selector)) for name, selector in COUNTED.items()})
+    tree = turbohtml.parse(markup).remove("script, style, template")
+    words = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", " ".join(tree.strings).lower())
+    return Counter(words), Counter({name: len(tree.select(selector)) for name, selector in COUNTED.items()})
 
 
 def main(folder: str, extractor: str = "rss2imap") -> None:

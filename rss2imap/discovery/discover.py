@@ -12,13 +12,15 @@ from rss2imap.config.settings import Http, Scrape
 from rss2imap.discovery import services
 from rss2imap.errors import Cause, Error, UsageError
 from rss2imap.feeds.document import parse
+from rss2imap.feeds.limits import MAX_BYTES
+from rss2imap.markup.dom import start_tags
 from rss2imap.markup.encoding import decode
-from rss2imap.markup.scan import attributes_of
 from rss2imap.masking import public
 from rss2imap.model import Document
 from rss2imap.net import client
 from rss2imap.net.causes import status_cause
-from rss2imap.polling.fetch import MAX_BYTES
+from rss2imap.scrape.kind import Kind
+from rss2imap.scrape.page import NeedsJavaScript, scrape
 from rss2imap.urls import absolute, host_of, is_web, without_feed_scheme
 
 _FEED_TYPE = re.compile(r"rss|atom|rdf|feed\+json|^(?:text|application)/xml|^application/json\s*(?:;|$)", re.I)
@@ -60,9 +62,6 @@ def discover(pasted: str, options: Http) -> list[Found]:
 
 def scrape_page(pasted: str, options: Http) -> Found:
     """Returns the page with its list of posts, whatever feeds it has. An address of a feed gives that feed."""
-    from rss2imap.scrape.kind import Kind
-    from rss2imap.scrape.page import scrape
-
     url, response = _first_answer(_spellings(pasted), options)
     page = response.read()
     try:
@@ -79,9 +78,6 @@ def scrape_page(pasted: str, options: Http) -> Found:
 
 
 def _as_plain_list(url: str, response: client.Response, page: bytes) -> Found:
-    from rss2imap.scrape.kind import Kind
-    from rss2imap.scrape.page import NeedsJavaScript, scrape
-
     problem = f"found no feed at {public(url)}"
     try:
         scraped = scrape(io.BytesIO(page), response.url, Scrape(), content_type=response.content_type)
@@ -123,13 +119,13 @@ def _first_answer(spellings: list[str], options: Http) -> tuple[str, client.Resp
 
 
 def _announced_feeds(markup: str, address: str, home: str, options: Http) -> list[Found]:
-    base = absolute(next(iter(attributes_of(markup, "base")), {}).get("href", ""), address) or address
+    base = absolute(next(iter(start_tags(markup, "base")), {}).get("href", ""), address) or address
     declared = [
         tag.get("href", "")
-        for tag in attributes_of(markup, "link")
+        for tag in start_tags(markup, "link")
         if {"alternate", "feed"} & set(tag.get("rel", "").lower().split()) and _FEED_TYPE.search(tag.get("type", ""))
     ]
-    linked = [href for tag in attributes_of(markup, "a") if _FEED_LINK.search(href := tag.get("href", ""))]
+    linked = [href for tag in start_tags(markup, "a") if _FEED_LINK.search(href := tag.get("href", ""))]
     for written in (declared, linked):
         urls = dict.fromkeys(filter(None, (absolute(without_feed_scheme(each), base) for each in written)))
         if found := list(_feeds_at(islice(urls, _MAX_CANDIDATES), home, options)):

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
+from turbohtml import Element
+
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Error
 from rss2imap.fulltext.extract import NEEDS_EXTRA, article_in, drop_headline
 from rss2imap.fulltext.merge import adds_something, drop_unseen, merge
 from rss2imap.markup import select
 from rss2imap.markup.addresses import base_of, make_absolute
-from rss2imap.markup.dom import Node, attribute, body_of, outer_html, parse
+from rss2imap.markup.dom import attribute, body_of, outer_html, parse_page
 from rss2imap.markup.encoding import decode
 from rss2imap.masking import public, without_credentials
 from rss2imap.model import Item, MailOptions
@@ -34,7 +36,7 @@ def readable_page(link: str, feed: Feed, warn: Callable[[str], None]) -> Item:
     """Return the article on a page that no feed item stands for."""
     page, address = _fetch(link, feed, feed.mail_options)
     with _reading_a_page():
-        root = parse(page)
+        root = parse_page(page)
         title, base = _title_of(root) or public(link), without_credentials(address)
         item = Item(link=without_credentials(without_trackers(link)), title=title, base=base)
         return item._replace(body=_body(root, address, item, feed.mail_options, warn))
@@ -42,7 +44,7 @@ def readable_page(link: str, feed: Feed, warn: Callable[[str], None]) -> Item:
 
 def body_from(page: str, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
     """`address` is where the page was found after redirects. Every address in the result is absolute."""
-    return _body(parse(page), address, item, options, warn)
+    return _body(parse_page(page), address, item, options, warn)
 
 
 def _fetch(link: str, feed: Feed, options: MailOptions) -> tuple[str, str]:
@@ -69,16 +71,16 @@ def _reading_a_page() -> Iterator[None]:
             raise Error(f"the page could not be read ({type(error).__name__})") from None
 
 
-def _title_of(root: Node) -> str:
+def _title_of(root: Element) -> str:
     """The title for sharing comes first, because it has no site name attached."""
-    shared, title = root.css_first('meta[property="og:title"]'), root.css_first("title")
-    written = (attribute(shared, "content") if shared else "") or (title.text() if title else "")
+    shared, title = root.select_one('meta[property="og:title"]'), root.select_one("title")
+    written = (attribute(shared, "content") if shared else "") or (title.text if title else "")
     return shorten(one_line(written), 300)
 
 
-def _body(root: Node, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
+def _body(root: Element, address: str, item: Item, options: MailOptions, warn: Callable[[str], None]) -> str:
     base = base_of(root, address)
-    root.strip_tags(["script", "style", "template"])
+    root.remove("script, style")
     select.remove(root, options.remove)
     selected = select.matching(root, options.select)
     if options.select and not selected:
@@ -91,8 +93,8 @@ def _body(root: Node, address: str, item: Item, options: MailOptions, warn: Call
     return select.ALREADY_REMOVED + merge(article, from_feed, (item.link, address))
 
 
-def _fragment(markup: str, base: str) -> Node:
-    body = body_of(parse(f"<body>{markup}"))
+def _fragment(markup: str, base: str) -> Element:
+    body = body_of(parse_page(f"<body>{markup}"))
     make_absolute(body, base)
     drop_unseen(body)
     return body

@@ -6,8 +6,9 @@ Only in numbers do signs and punctuation count, since a correction may change no
 import re
 from collections.abc import Iterable
 
+from turbohtml import Element, Node, Text
+
 from rss2imap.errors import Error
-from rss2imap.markup.dom import Node
 
 MAX_CHARACTERS = 500_000  # Comparing two texts can take the product of their lengths.
 _DISTINCTIVE_LETTERS = 20  # Anything shorter may occur in another sentence by chance.
@@ -47,27 +48,27 @@ def sentences(text: str) -> list[str]:
     return _SENTENCE.findall(text)
 
 
-def paragraphs(root: Node) -> list[list[Node]]:
+def paragraphs(root: Element) -> list[list[Text]]:
     """Return the text nodes, grouped into the runs that no block or line break interrupts."""
-    runs: list[list[Node]] = [[]]
+    runs: list[list[Text]] = [[]]
     pending: list[Node | None] = [root]  # None marks the end of a block.
     while pending:
         node = pending.pop()
         if node is None:
             runs.append([])
-        elif node.is_text_node:
+        elif isinstance(node, Text):
             runs[-1].append(node)
-        elif node.is_element_node and node.tag not in _UNSEEN:
-            children = list(node.iter(include_text=True))[::-1]
+        elif isinstance(node, Element) and node.tag not in _UNSEEN:
+            children = list(node)[::-1]
             pending += [None, *children, None] if node.tag in _BLOCKS else children
-    texts = [text_of(run).strip() for run in runs]
+    texts = [joined_text(run).strip() for run in runs]
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise Error("the text is too long")
     return [run for run, text in zip(runs, texts, strict=True) if text]
 
 
-def text_of(nodes: Iterable[Node]) -> str:
-    return "".join(node.text_content or "" for node in nodes)
+def joined_text(nodes: Iterable[Text]) -> str:
+    return "".join(node.text for node in nodes)
 
 
 class Wording:
@@ -89,5 +90,5 @@ class Wording:
         return wanted in self._sentences or wanted in self._text
 
 
-def wording_of(root: Node) -> Wording:
-    return Wording(map(text_of, paragraphs(root)))
+def wording_of(root: Element) -> Wording:
+    return Wording(map(joined_text, paragraphs(root)))

@@ -2,8 +2,10 @@
 
 import re
 
+from turbohtml import Element
+
 from rss2imap.errors import Error
-from rss2imap.markup.dom import Node, attribute
+from rss2imap.markup.dom import attribute, attributes
 from rss2imap.urls import absolute, absolute_link
 
 # Scripts that load pictures lazily keep the address in an attribute of their own naming.
@@ -13,22 +15,22 @@ _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(\s[^,]*)?")
 _MAX_ADDED_CHARACTERS = 5 << 20
 
 
-def base_of(root: Node, address: str) -> str:
+def base_of(root: Element, address: str) -> str:
     """Return what relative addresses start from in a page that was served from `address`."""
-    base = root.css_first("base[href]")
+    base = root.select_one("base[href]")
     return address if base is None else absolute(attribute(base, "href"), address) or address
 
 
-def addresses_of(element: Node) -> list[str]:
+def addresses_of(element: Element) -> list[str]:
     found: list[str] = []
     for name, value in _address_attributes(element):
         found += [match[1] for match in _CANDIDATE.finditer(value)] if name.endswith("srcset") else [value]
     return found
 
 
-def make_absolute(root: Node, base: str) -> None:
+def make_absolute(root: Element, base: str) -> None:
     """Links within the document, such as those to footnotes, stay as they are."""
-    elements = root.css("*")
+    elements = list(root.iter_elements(include_self=True))
     if len(base) * sum(len(addresses_of(element)) for element in elements) > _MAX_ADDED_CHARACTERS:
         raise Error("the HTML has too many addresses")
 
@@ -43,5 +45,7 @@ def make_absolute(root: Node, base: str) -> None:
                 element.attrs[name] = resolved(value)
 
 
-def _address_attributes(element: Node) -> list[tuple[str, str]]:
-    return [(name, value) for name, value in element.attributes.items() if value and _ADDRESS_ATTRIBUTE.fullmatch(name)]
+def _address_attributes(element: Element) -> list[tuple[str, str]]:
+    return [
+        (name, value) for name, value in attributes(element).items() if value and _ADDRESS_ATTRIBUTE.fullmatch(name)
+    ]

@@ -1,62 +1,109 @@
-"""HTML as the tree that a browser would build, for web pages and CSS selectors. tree.py is the one for feeds.
+"""Parses a whole web page as a browser would, and refuses one that would cost too much to read."""
 
-Import this only when it is needed, since it loads selectolax.
-"""
-
+import re
 from collections.abc import Callable, Iterator
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from selectolax.lexbor import LexborNode as Node
+import turbohtml
+from turbohtml import Element, Node, TokenType
 
 from rss2imap.errors import Error
-from rss2imap.markup.limits import fit_to_parse
 
-__all__ = ["Node", "ancestors", "attribute", "body_of", "link_around", "outer_html", "outermost", "parse"]
+_MAX_TAGS = 50_000  # start tags, end tags and comments together
+_MAX_ATTRIBUTES = 200
+_MAX_DEPTH = 250  # lxml, on which trafilatura runs, stops reading at 256.
+_MAX_TOTAL_DEPTH = 1_500_000  # Extraction looks at each element once for every element around it.
+_MAX_ELEMENTS = 100_000
+_MAX_ATTRIBUTE_TEXT = 20 << 20
+_RAW_TEXT = ("iframe", "noembed", "noframes", "script", "style", "textarea", "title", "xmp")
 
 
-def parse(markup: str) -> Node:
-    """Return the <html> element. Raise Error if the markup is too costly to parse."""
-    root = LexborHTMLParser(fit_to_parse(markup), options=LexborDocumentOptions.WO_EVENTS).root
+def parse_page(markup: str) -> Element:
+    """Return the <html> element, without its templates. Raise Error if the page is too costly."""
+    markup = _with_end_tags(markup)
+    for count, _ in enumerate(token for token in turbohtml.tokenize(markup) if token.type is not TokenType.TEXT):
+        if count >= _MAX_TAGS:
+            raise Error("the HTML has too many tags or attributes")
+    root = turbohtml.parse(markup, allow_declarative_shadow_roots=False).root
     assert root is not None
+    root.remove("template")
+    _check_size(root)
     return root
 
 
-def body_of(root: Node) -> Node:
-    body = root.css_first("body")
+def start_tags(markup: str, name: str) -> list[dict[str, str]]:
+    """Return the attributes of each start tag of this name. No tree is built, so no page is too costly."""
+    tokens = turbohtml.tokenize(_with_end_tags(markup))
+    return [dict(token.attrs or ()) for token in tokens if token.type is TokenType.START_TAG and token.tag == name]
+
+
+def _with_end_tags(markup: str) -> str:
+    """Close XHTML's <script/> and its kin, which in HTML would swallow the rest of the page."""
+    tokenizer = turbohtml.Tokenizer(capture_attributes=False)
+    pieces = []
+    for piece in re.split("(?<=/>)", markup):
+        pieces.append(piece)
+        for name in [token.tag for token in tokenizer.feed(piece) if token.self_closing and token.tag in _RAW_TEXT]:
+            pieces.append(f"</{name}>")
+            list(tokenizer.feed(pieces[-1]))
+    return "".join(pieces)
+
+
+def _check_size(root: Element) -> None:
+    """A tree can be far larger than its markup, because each paragraph gets a copy of the unclosed formatting tags."""
+    depths: dict[Node | None, int] = {}
+    total_depth = attribute_text = 0
+    for element in root.iter_elements(include_self=True):
+        if len(element.attrs) > _MAX_ATTRIBUTES:
+            raise Error("the HTML has too many tags or attributes")
+        depths[element] = depths.get(element.parent, 0) + 1
+        total_depth += depths[element]
+        attribute_text += sum(len(name) + len(value) for name, value in attributes(element).items())
+        if depths[element] > _MAX_DEPTH or total_depth > _MAX_TOTAL_DEPTH:
+            raise Error("the HTML is nested too deeply")
+        if len(depths) > _MAX_ELEMENTS or attribute_text > _MAX_ATTRIBUTE_TEXT:
+            raise Error("the HTML has too many unclosed tags")
+
+
+def body_of(root: Element) -> Element:
+    body = root.select_one("body")
     if body is None:
         raise Error("the HTML has no body")
     return body
 
 
-def attribute(element: Node, name: str) -> str:
-    return element.attrs.get(name) or ""
+def attribute(element: Element, name: str) -> str:
+    return element.attr(name) or ""
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    parent = node.parent
-    while parent is not None and parent.is_element_node:
-        yield parent
-        parent = parent.parent
+def attributes(element: Element) -> dict[str, str]:
+    """Unlike `element.attrs`, this gives a class as it is written and not as a list."""
+    return {name: attribute(element, name) for name in element.attrs}
+
+
+def ancestors(node: Node) -> Iterator[Element]:
+    """Yield the elements around the node, the nearest first."""
+    return (parent for parent in node.ancestors if isinstance(parent, Element))
 
 
 def link_around(node: Node) -> str:
     """Return the address of the link that the node is in, or "" if there is none."""
-    return next((attribute(parent, "href") for parent in ancestors(node) if parent.tag == "a"), "")
+    link = node.parent and node.parent.closest("a")
+    return attribute(link, "href") if link else ""
 
 
-def outermost(root: Node, wanted: Callable[[Node], bool]) -> list[Node]:
+def outermost(root: Node, wanted: Callable[[Element], bool]) -> list[Element]:
     """Return the wanted elements below `root` in document order, without those that are inside another."""
-    found, pending = [], list(root.iter())[::-1]
+    found, pending = [], list(root)[::-1]
     while pending:
         node = pending.pop()
-        if node.is_element_node and wanted(node):
+        if isinstance(node, Element) and wanted(node):
             found.append(node)
         else:
-            pending += list(node.iter())[::-1]
+            pending += list(node)[::-1]
     return found
 
 
-def outer_html(element: Node) -> str:
+def outer_html(element: Element) -> str:
     """Return the element in a form that can stand in any <div>."""
     if element.tag in ("body", "td", "th", "caption"):
         return f"<div>{element.inner_html}</div>"

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from turbohtml import Element
+
 from rss2imap.markup import tags, tree
-from rss2imap.markup.dom import Node, body_of, outermost, parse
+from rss2imap.markup.dom import body_of, outermost, parse_page
 from rss2imap.markup.linebreaks import with_line_breaks
 from rss2imap.text import printable
 
@@ -11,13 +13,13 @@ from rss2imap.text import printable
 ALREADY_REMOVED = "<!--removed-->"
 
 
-def matching(root: Node, selectors: Sequence[str]) -> list[Node]:
+def matching(root: Element, selectors: Sequence[str]) -> list[Element]:
     """Return the elements that any selector matches, in document order and without those inside another."""
-    matched = {element.mem_id for selector in selectors for element in root.css(selector)}
-    return outermost(root, lambda element: element.mem_id in matched) if matched else []
+    matched = {element for selector in selectors for element in root.select(selector)}
+    return outermost(root, lambda element: element in matched) if matched else []
 
 
-def remove(root: Node, selectors: Sequence[str]) -> bool:
+def remove(root: Element, selectors: Sequence[str]) -> bool:
     """Take the matching elements out of the body. Return whether there were any."""
     elements = matching(body_of(root), selectors)
     for element in elements:
@@ -29,10 +31,10 @@ def without(markup: str, selectors: Sequence[str]) -> str:
     """Return a feed's HTML without the matching elements. Raise Error if it is too costly to parse."""
     if not selectors or markup.startswith(ALREADY_REMOVED):
         return markup
-    root = parse(f"<body>{tree.to_html(_feed_tree(markup))}")
+    root = parse_page(f"<body>{tree.to_html(_feed_tree(markup))}")
     if not remove(root, selectors):
         return markup
-    rest = body_of(root).inner_html or ""
+    rest = body_of(root).inner_html
     # With no markup left, a tag that the text quotes would be taken for HTML that was escaped twice.
     return f"<!---->{rest}" if "&lt;" in rest and "<" not in rest else rest
 

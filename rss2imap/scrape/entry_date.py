@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from turbohtml import Element, Node, Text
+
 from rss2imap.feeds.dates import timestamp
 from rss2imap.markup import tags
-from rss2imap.markup.dom import Node, ancestors, attribute
+from rss2imap.markup.dom import ancestors, attribute
 from rss2imap.scrape.changing import tells_an_age
-from rss2imap.scrape.elements import find, role_words, siblings, text_of
+from rss2imap.scrape.elements import find, flat_text, role_words, tag_of
 from rss2imap.text import one_line
 
 # Python cannot tell the names of months in other languages, so these are how they start.
@@ -58,13 +60,13 @@ def date_on_its_own(parts: Sequence[Node]) -> str:
 def date_above(first_part: Node) -> str:
     """Returns the date in the heading that the entry stands under, on a page that groups its posts by day."""
     for level in islice(chain([first_part], ancestors(first_part)), _LEVELS_UNDER_A_DAY):
-        for node in islice(siblings(level, forward=False), _NODES_UNDER_A_DAY):
-            if node.tag in tags.HEADINGS and node.tag != first_part.tag:
-                return date_in(text) if is_only_a_date(text := text_of(node)) else ""
+        for node in islice(level.previous_siblings, _NODES_UNDER_A_DAY):
+            if tag_of(node) in tags.HEADINGS and tag_of(node) != tag_of(first_part):
+                return date_in(text) if is_only_a_date(text := flat_text(node)) else ""
     return ""
 
 
-def machine_date(element: Node) -> str:
+def machine_date(element: Element) -> str:
     return attribute(element, "datetime") or attribute(element, "content") or date_in(attribute(element, "title"))
 
 
@@ -110,8 +112,10 @@ def _is_update(words: set[str]) -> bool:
 def _short_lines(parts: Sequence[Node], title: str) -> Iterator[str]:
     """A date may be split over several elements, or stand alone in a text that has others."""
     for part in parts:
-        for node in part.traverse(include_text=True) if part.is_element_node else [part]:
-            if node.is_text_node or node.tag == "time" or (node.is_element_node and "date" in role_words(node)):
-                line = one_line(node.text(separator=" "))
+        for node in (part, *part.descendants):
+            if isinstance(node, Text) or (
+                isinstance(node, Element) and (node.tag == "time" or "date" in role_words(node))
+            ):
+                line = one_line(" ".join(node.strings) or node.text)
                 if 3 < len(line) <= _LONGEST_LINE and line not in title:
                     yield line

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rss2imap.markup.dom import Node
+from turbohtml import Element
+
 from rss2imap.scrape.entry import Entry
 from rss2imap.text import one_line, unescape_entities
 from rss2imap.urls import absolute
@@ -17,12 +18,12 @@ _POSTS = ("Article", "Posting", "Report", "Episode", "VideoObject", "Recipe", "E
 _MAX_DEPTH = 6
 
 
-def entries_in(root: Node, base: str) -> list[Entry]:
+def entries_in(root: Element, base: str) -> list[Entry]:
     """Returns the posts that the page describes, which may include the page itself."""
     entries = []
-    for script in root.css('script[type*="ld+json" i]'):
+    for script in root.select('script[type*="ld+json" i]'):
         with suppress(ValueError, RecursionError):
-            entries += [_entry(post, base) for post in _posts(json.loads(script.text(), strict=False), 0)]
+            entries += [_entry(post, base) for post in _posts(json.loads(script.text, strict=False), 0)]
     return entries
 
 

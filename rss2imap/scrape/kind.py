@@ -5,9 +5,11 @@ from enum import Enum, auto
 from itertools import dropwhile, islice
 from urllib.parse import urlsplit
 
-from rss2imap.markup.dom import Node, ancestors, body_of
-from rss2imap.scrape import entry_date as dates
-from rss2imap.scrape.elements import text_of
+from turbohtml import Element, Node, Text
+
+from rss2imap.markup.dom import body_of
+from rss2imap.scrape import entry_date
+from rss2imap.scrape.elements import flat_text
 from rss2imap.scrape.lists import Listing, Page
 
 _LITTLE_TEXT = 300  # characters
@@ -25,8 +27,8 @@ class Kind(Enum):
 def kind_of(page: Page, listing: Listing) -> Kind:
     """Weighs the page's own text against the text of its list. A list of posts may have a long introduction."""
     own_texts = list(_own_texts(page, listing))
-    own_length = sum(length for node in own_texts if (length := len(text_of(node))) > _SHORTEST_PROSE)
-    listed_length = sum(len(text_of(part)) for parts in listing.blocks for part in parts)
+    own_length = sum(length for node in own_texts if (length := len(flat_text(node))) > _SHORTEST_PROSE)
+    listed_length = sum(len(flat_text(part)) for parts in listing.blocks for part in parts)
     has_byline = _has_a_dated_headline(own_texts)
     says_article = has_byline or _is_marked_as_an_article(page)
     is_weak = listing.in_margin or not listing.is_plainly_posts() or len(listing.entries) < _FEWEST_POSTS
@@ -40,25 +42,27 @@ def kind_of(page: Page, listing: Listing) -> Kind:
 
 def _is_marked_as_an_article(page: Page) -> bool:
     describes_itself = any(entry.date and not (entry.link and page.post_key(entry.link)) for entry in page.described)
-    return describes_itself or page.root.css_matches('meta[property="article:published_time"]')
+    return describes_itself or bool(page.root.select_one('meta[property="article:published_time"]'))
 
 
 def _has_a_dated_headline(own_texts: list[Node]) -> bool:
-    from_headline = dropwhile(lambda node: all(each.tag != "h1" for each in ancestors(node)), own_texts)
-    lines = map(text_of, islice(from_headline, _TEXTS_IN_A_BYLINE))
-    return any(dates.is_only_a_date(line) and dates.date_in(line) and "updated" not in line.lower() for line in lines)
+    from_headline = dropwhile(lambda node: not node.closest("h1"), own_texts)
+    lines = map(flat_text, islice(from_headline, _TEXTS_IN_A_BYLINE))
+    return any(
+        entry_date.is_only_a_date(line) and entry_date.date_in(line) and "updated" not in line.lower() for line in lines
+    )
 
 
 def _own_texts(page: Page, listing: Listing) -> Iterator[Node]:
     """Yields the page's text nodes in their order, apart from those of its list, links, menus and margins."""
-    listed = {part.mem_id for parts in listing.blocks for part in parts}
-    pending = [body_of(page.root)]
+    listed = {part for parts in listing.blocks for part in parts}
+    pending: list[Node] = [body_of(page.root)]
     while pending:
         node = pending.pop()
-        if node.mem_id in listed:
+        if node in listed:
             continue
-        if node.is_text_node:
-            if text_of(node) and not page.regions.is_navigation(node) and not page.regions.is_margin(node):
+        if isinstance(node, Text):
+            if flat_text(node) and not page.regions.is_navigation(node) and not page.regions.is_margin(node):
                 yield node
-        elif node.is_element_node and node.tag not in ("a", "noscript"):
-            pending += reversed(list(node.iter(include_text=True)))
+        elif isinstance(node, Element) and node.tag not in ("a", "noscript"):
+            pending += list(node)[::-1]

@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import mean
 from typing import NamedTuple
+from urllib.parse import quote
+
+from turbohtml import Element, Node
 
 from rss2imap.config.settings import Scrape
 from rss2imap.markup import select
-from rss2imap.markup.dom import Node, attribute
-from rss2imap.scrape.elements import HEADINGS, find, text_of
-from rss2imap.scrape.entry import Entry, read_entry
-from rss2imap.scrape.regions import Regions
+from rss2imap.markup.dom import attribute
+from rss2imap.scrape import entry_date
+from rss2imap.scrape.elements import HEADINGS, Regions, find, first, flat_text
+from rss2imap.scrape.entry import Entry, read_entry, title_in
 from rss2imap.scrape.repeated import Block, blocks_around, layout_of, repeated_blocks
-from rss2imap.scrape.sections import dated_sections
 from rss2imap.urls import absolute, host_of, link_key, site_of
 
 MAX_ENTRIES = 2000
@@ -35,10 +37,13 @@ ALIKE = 0.7  # Entries belong with a list if they reach this share of its qualit
 _LEAST_QUALITY = 2.0
 _PLAINLY_POSTS = 3.5
 _SAMPLE = 30  # entries
+_COUNTED_NAME = re.compile(r"(?:id|section|heading|toc)[-_]?\d*")
+_FEWEST_SECTIONS = 3
+_DATED_SHARE = 0.7  # "Unreleased" has no date.
 
 
 class Page(NamedTuple):
-    root: Node
+    root: Element
     url: str
     base: str  # what its relative addresses start from
     regions: Regions
@@ -73,7 +78,7 @@ def selected_lists(page: Page, selectors: Scrape) -> list[Listing]:
     elements = select.matching(page.root, [selectors.item])[:MAX_ENTRIES]
     # A wide selector such as "li" may match a menu too.
     elements = [each for each in elements if not page.regions.is_navigation(each)] or elements
-    by_layout: dict[str, list[tuple[Entry, Node]]] = defaultdict(list)
+    by_layout: dict[str, list[tuple[Entry, Element]]] = defaultdict(list)
     for element in elements:
         if (entry := read_entry([element], page.base, selectors)).title or entry.summary:
             by_layout[layout_of(element)].append((entry, element))
@@ -89,7 +94,7 @@ def selected_lists(page: Page, selectors: Scrape) -> list[Listing]:
 def found_lists(page: Page, selectors: Scrape) -> list[Listing]:
     """Returns the lists that could be posts, the best first."""
 
-    def post_key(link: Node) -> str:
+    def post_key(link: Element) -> str:
         return "" if page.regions.is_navigation(link) else page.post_key(absolute(attribute(link, "href"), page.base))
 
     def repeated(blocks: Sequence[Block]) -> Listing:
@@ -112,16 +117,42 @@ def found_lists(page: Page, selectors: Scrape) -> list[Listing]:
 
 def _last_resorts(page: Page, selectors: Scrape) -> list[Listing]:
     """A changelog has no links to its entries, and a list whose tags are never closed repeats no structure."""
-    if sections := dated_sections(page.root, page.url, page.base, MAX_ENTRIES):
+    if sections := _dated_sections(page):
         entries, blocks = zip(*sections, strict=True)
         return [Listing(entries, "sections", _quality(entries, page.url), blocks)]
     headlines = headline_list(page, selectors)._replace(layout="headlines")
     return [headlines] if len(headlines.entries) > 2 and all(entry.is_dated for entry in headlines.entries) else []
 
 
-def _are_labels(links: Sequence[Node]) -> bool:
+def _dated_sections(page: Page) -> list[tuple[Entry, Sequence[Node]]]:
+    """Returns the entries of a changelog, each with a link to its place. An article's sections have no dates."""
+    for tag in ("h2", "h3"):
+        headings = [each for each in page.root.select(tag) if _name_of(each)][:MAX_ENTRIES]
+        if len(headings) < _FEWEST_SECTIONS:
+            continue
+        sections = []
+        for heading, parts in blocks_around(headings):
+            entry = read_entry(parts, page.base, Scrape(title=tag), heading)
+            if date := entry_date.date_in(flat_text(heading)) or entry_date.date_on_its_own(parts):
+                link = f"{page.url.partition('#')[0]}#{quote(_name_of(heading))}"
+                sections.append((entry._replace(title=title_in(heading), link=link, date=date, is_dated=True), parts))
+        if len(sections) >= _DATED_SHARE * len(headings):
+            return sections
+    return []
+
+
+def _name_of(heading: Element) -> str:
+    """Returns the fragment that leads to the heading."""
+    parent = heading.parent
+    named = [*find([heading], "[id]"), *([parent] if isinstance(parent, Element) and parent.tag == "section" else [])]
+    name = attribute(named[0], "id") if named else ""
+    # Names such as "id3" or "section-3" count the headings, so each new entry would move them to another one.
+    return "" if _COUNTED_NAME.fullmatch(name) else name
+
+
+def _are_labels(links: Sequence[Element]) -> bool:
     """Whether the links all say the same, apart from a remark in brackets such as the size of a file."""
-    texts = {text_of(link).partition("(")[0] for link in links}
+    texts = {flat_text(link).partition("(")[0] for link in links}
     return len(texts) == 1 and texts != {""}
 
 
@@ -129,7 +160,7 @@ def headline_list(page: Page, selectors: Scrape) -> Listing:
     """Returns all linked headings, wherever they stand. That is too mixed for the main list, but has its lead story."""
     links = {
         key: link
-        for link in page.root.css(f":is({HEADINGS}) a[href], a[href]:has({HEADINGS})")[:MAX_ENTRIES]
+        for link in page.root.select(f":is({HEADINGS}) a[href], a[href]:has({HEADINGS})")[:MAX_ENTRIES]
         if (key := page.post_key(absolute(attribute(link, "href"), page.base)))
         if not page.regions.is_navigation(link) and not page.regions.is_margin(link)
     }
@@ -142,7 +173,7 @@ def _marked(page: Page, marks: Scrape, selectors: Scrape) -> Iterator[tuple[Entr
     elements = select.matching(page.root, [marks.item])[:MAX_ENTRIES]
     elements = [each for each in elements if not page.regions.is_navigation(each) and not page.regions.is_margin(each)]
     # A single element is rather the page's own article, unless its heading leads elsewhere.
-    if len(elements) > 1 or (elements and elements[0].css_matches(":is(h1, h2, h3) > a[href]:not([href^='#'])")):
+    if len(elements) > 1 or (elements and first(elements[0], ":is(h1, h2, h3) > a[href]:not([href^='#'])")):
         for element in elements:
             yield read_entry([element], page.base, marks), [element]
 
@@ -164,7 +195,7 @@ def with_related(main: Listing, lists: Sequence[Listing], page: Page) -> Listing
     entries = {page.post_key(entry.link) or entry.link: entry for entry in main.entries}
     least_quality = ALIKE * main.quality
     shapes = {_shape(entry.link) for entry in main.entries}
-    taken = {node.mem_id for parts in main.blocks for part in parts for node in (part, *find([part], "*"))}
+    taken = {node for parts in main.blocks for part in parts for node in (part, *find([part], "*"))}
     for other in lists:
         for entry, parts in zip(other.entries, other.blocks, strict=True):
             if (key := page.post_key(entry.link) or entry.link) in entries:
@@ -175,7 +206,7 @@ def with_related(main: Listing, lists: Sequence[Listing], page: Page) -> Listing
             elif (
                 min(other.quality, _entry_quality(entry, page.url)) >= least_quality
                 and _shape(entry.link) in shapes
-                and not any(part.mem_id in taken or page.regions.is_margin(part) for part in parts)
+                and not any(part in taken or page.regions.is_margin(part) for part in parts)
             ):
                 entries[key] = entry
     return main._replace(entries=list(entries.values())[:MAX_ENTRIES])

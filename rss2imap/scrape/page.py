@@ -6,24 +6,24 @@ import re
 from collections.abc import Container, Sequence
 from typing import IO, NamedTuple
 
+from turbohtml import Element, Text
+
 from rss2imap.articles.fingerprint import hash_of
 from rss2imap.config.settings import Scrape
 from rss2imap.errors import Error
 from rss2imap.feeds.document import hash_of_entry
 from rss2imap.feeds.fields import MAX_TITLE, finished
-from rss2imap.markup import dom, select, tags
+from rss2imap.markup import select, tags
 from rss2imap.markup.addresses import base_of
-from rss2imap.markup.dom import Node, attribute
+from rss2imap.markup.dom import attribute, body_of, parse_page
 from rss2imap.markup.encoding import decoded
 from rss2imap.model import Document, Item, Media
 from rss2imap.net.client import MAX_PAGE_BYTES
-from rss2imap.scrape import entry_date as dates
-from rss2imap.scrape import jsonld, lists
-from rss2imap.scrape.elements import text_of
+from rss2imap.scrape import entry_date, jsonld, lists
+from rss2imap.scrape.elements import Regions, flat_text
 from rss2imap.scrape.entry import Entry
 from rss2imap.scrape.kind import Kind, kind_of
 from rss2imap.scrape.lists import Listing, Page
-from rss2imap.scrape.regions import Regions
 from rss2imap.text import one_line, shorten
 from rss2imap.urls import absolute, link_key
 
@@ -68,8 +68,8 @@ def scrape(
         raise Error(f"too large: the limit for a page is {MAX_PAGE_BYTES >> 20} MiB")
     body.seek(0)
     markup, misfit = decoded(body.read(), content_type, url, encoding)
-    root = dom.parse(markup)
-    has_scripts = root.css_matches("script")
+    root = parse_page(markup)
+    has_scripts = root.select_one("script") is not None
     page = _prepared(root, url, remove)
     candidates = lists.selected_lists(page, selectors) if selectors.item else lists.found_lists(page, selectors)
     if not candidates:
@@ -95,17 +95,17 @@ def scrape(
     return Scraped(document, page, listing)
 
 
-def _prepared(root: Node, url: str, remove: Sequence[str]) -> Page:
+def _prepared(root: Element, url: str, remove: Sequence[str]) -> Page:
     base = base_of(root, url)
     described = jsonld.entries_in(root, base)
-    root.strip_tags(["script", "style", "template", "svg", "select"])
+    root.remove("script, style, svg, select")
     select.remove(root, remove)
     # The text of neighbouring cells and paragraphs must not run together.
-    for element in dom.body_of(root).css(", ".join(sorted(tags.BLOCKS - {"body"} | {"br", "time"}))):
-        element.insert_before(" ")
-        element.insert_after(" ")
-    own = [url, *(absolute(attribute(link, "href"), base) for link in root.css("link[rel=canonical]"))]
-    return Page(root, url, base, Regions(dom.body_of(root)), described, set(map(link_key, own)))
+    for element in body_of(root).select(", ".join(sorted(tags.BLOCKS - {"body"} | {"br", "time"}))):
+        element.insert_before(Text(" "))
+        element.insert_after(Text(" "))
+    own = [url, *(absolute(attribute(link, "href"), base) for link in root.select("link[rel=canonical]"))]
+    return Page(root, url, base, Regions(body_of(root)), described, set(map(link_key, own)))
 
 
 def _continuing(candidates: Sequence[Listing], earlier: Earlier) -> Listing:
@@ -151,22 +151,22 @@ def _layout_key(listing: Listing) -> str:
 
 def _is_waiting_for_scripts(page: Page) -> bool:
     """Many pages that need no script for their content ask for JavaScript to show their comments."""
-    frames = page.root.css("#root, #app, #__next, #__nuxt, #___gatsby, app-root, main")
-    notes = [note.text().lower() for note in page.root.css("noscript")]
+    frames = page.root.select("#root, #app, #__next, #__nuxt, #___gatsby, app-root, main")
+    notes = [note.text.lower() for note in page.root.select("noscript")]
     if any("javascript" in note and "comment" not in note for note in notes):
         return True
-    is_loading = any(_PLACEHOLDER.fullmatch(text_of(each)) for each in frames)
-    return is_loading or len(text_of(dom.body_of(page.root))) < _NO_TEXT
+    is_loading = any(_PLACEHOLDER.fullmatch(flat_text(each)) for each in frames)
+    return is_loading or len(flat_text(body_of(page.root))) < _NO_TEXT
 
 
-def _title_of(root: Node) -> str:
-    title = root.css_first("head > title")
-    site = root.css_first('meta[property="og:site_name"]')
-    return (text_of(title) if title else "") or (one_line(attribute(site, "content")) if site else "")
+def _title_of(root: Element) -> str:
+    title = root.select_one("head > title")
+    site = root.select_one('meta[property="og:site_name"]')
+    return (flat_text(title) if title else "") or (one_line(attribute(site, "content")) if site else "")
 
 
 def _item(entry: Entry, page: Page) -> Item | None:
-    published = dates.published(entry.date, entry.link, attribute(page.root, "lang"))
+    published = entry_date.published(entry.date, entry.link, attribute(page.root, "lang"))
     shows_picture = not entry.picture or "<img" in entry.summary
     return finished(
         Item(
