@@ -8,22 +8,24 @@ from turbohtml import Element, Node, TokenType
 
 from rss2imap.errors import Error
 
-_MAX_TAGS = 50_000  # start tags, end tags and comments together
+_MAX_TAGS = 100_000  # Every "<" counts, since only the parser can tell which of them start a tag.
+_MAX_ELEMENTS = 50_000
 _MAX_ATTRIBUTES = 200
+_MAX_ATTRIBUTE_TEXT = 20 << 20
 _MAX_DEPTH = 250  # lxml, on which trafilatura runs, stops reading at 256.
 _MAX_TOTAL_DEPTH = 1_500_000  # Extraction looks at each element once for every element around it.
-_MAX_ELEMENTS = 100_000
-_MAX_ATTRIBUTE_TEXT = 20 << 20
-_RAW_TEXT = ("iframe", "noembed", "noframes", "script", "style", "textarea", "title", "xmp")
+# The second part passes over a script, whose code may quote such a tag.
+_SELF_CLOSED = re.compile(
+    r"<(iframe|noembed|noframes|script|style|textarea|title|xmp)(?=[\s/])[^<>]*/>|<script[\s>].*?(?:</script|\Z)",
+    re.I | re.S,
+)
 
 
 def parse_page(markup: str) -> Element:
     """Return the <html> element, without its templates. Raise Error if the page is too costly."""
-    markup = _with_end_tags(markup)
-    for count, _ in enumerate(token for token in turbohtml.tokenize(markup) if token.type is not TokenType.TEXT):
-        if count >= _MAX_TAGS:
-            raise Error("the HTML has too many tags or attributes")
-    root = turbohtml.parse(markup, allow_declarative_shadow_roots=False).root
+    if markup.count("<") > _MAX_TAGS:
+        raise Error("the HTML has too many tags or attributes")
+    root = turbohtml.parse(_with_end_tags(markup), positions=False, allow_declarative_shadow_roots=False).root
     assert root is not None
     root.remove("template")
     _check_size(root)
@@ -32,36 +34,30 @@ def parse_page(markup: str) -> Element:
 
 def start_tags(markup: str, name: str) -> list[dict[str, str]]:
     """Return the attributes of each start tag of this name. No tree is built, so no page is too costly."""
-    tokens = turbohtml.tokenize(_with_end_tags(markup))
+    # The tokenizer would take all that is in a <noscript> for text.
+    tokens = turbohtml.tokenize(re.sub("(?i)<noscript", "<span", _with_end_tags(markup)))
     return [dict(token.attrs or ()) for token in tokens if token.type is TokenType.START_TAG and token.tag == name]
 
 
 def _with_end_tags(markup: str) -> str:
     """Close XHTML's <script/> and its kin, which in HTML would swallow the rest of the page."""
-    tokenizer = turbohtml.Tokenizer(capture_attributes=False)
-    pieces = []
-    for piece in re.split("(?<=/>)", markup):
-        pieces.append(piece)
-        for name in [token.tag for token in tokenizer.feed(piece) if token.self_closing and token.tag in _RAW_TEXT]:
-            pieces.append(f"</{name}>")
-            list(tokenizer.feed(pieces[-1]))
-    return "".join(pieces)
+    return _SELF_CLOSED.sub(lambda tag: f"{tag[0]}</{tag[1]}>" if tag[1] else tag[0], markup)
 
 
 def _check_size(root: Element) -> None:
     """A tree can be far larger than its markup, because each paragraph gets a copy of the unclosed formatting tags."""
     depths: dict[Node | None, int] = {}
     total_depth = attribute_text = 0
-    for element in root.iter_elements(include_self=True):
-        if len(element.attrs) > _MAX_ATTRIBUTES:
+    for count, element in enumerate(root.iter_elements(include_self=True)):
+        if count > _MAX_ELEMENTS or len(element.attrs) > _MAX_ATTRIBUTES:
             raise Error("the HTML has too many tags or attributes")
+        attribute_text += sum(len(name) + len(value) for name, value in attributes(element).items())
+        if attribute_text > _MAX_ATTRIBUTE_TEXT:
+            raise Error("the HTML has too many unclosed tags")
         depths[element] = depths.get(element.parent, 0) + 1
         total_depth += depths[element]
-        attribute_text += sum(len(name) + len(value) for name, value in attributes(element).items())
         if depths[element] > _MAX_DEPTH or total_depth > _MAX_TOTAL_DEPTH:
             raise Error("the HTML is nested too deeply")
-        if len(depths) > _MAX_ELEMENTS or attribute_text > _MAX_ATTRIBUTE_TEXT:
-            raise Error("the HTML has too many unclosed tags")
 
 
 def body_of(root: Element) -> Element:
