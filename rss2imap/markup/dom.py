@@ -9,6 +9,7 @@ from turbohtml import Element, Node, TokenType
 from rss2imap.errors import Error
 
 _MAX_TAGS = 100_000  # Every "<" counts, since only the parser can tell which of them start a tag.
+_TAGS_IN_A_STEP = 10_000
 _MAX_ELEMENTS = 50_000
 _MAX_ATTRIBUTES = 200
 _MAX_ATTRIBUTE_TEXT = 20 << 20
@@ -25,11 +26,15 @@ def parse_page(markup: str) -> Element:
     """Return the <html> element, without its templates. Raise Error if the page is too costly."""
     if markup.count("<") > _MAX_TAGS:
         raise Error("the HTML has too many tags or attributes")
-    root = turbohtml.parse(_with_end_tags(markup), positions=False, allow_declarative_shadow_roots=False).root
-    assert root is not None
-    root.remove("template")
-    _check_size(root)
-    return root
+    markup = _with_end_tags(markup)
+    # Each paragraph gets copies of the unclosed formatting tags, so a small page can make a tree of a gigabyte.
+    # A tree cannot be looked at while it grows, so ever longer beginnings of the page are tried.
+    tag_starts = [tag.start() for tag in re.finditer("<", markup)]
+    for end in [*tag_starts[_TAGS_IN_A_STEP::_TAGS_IN_A_STEP], len(markup)]:
+        root = turbohtml.parse(markup[:end], positions=False, allow_declarative_shadow_roots=False).root
+        assert root is not None
+        _check_size(root)
+    return root.remove("template")
 
 
 def start_tags(markup: str, name: str) -> list[dict[str, str]]:
@@ -45,7 +50,6 @@ def _with_end_tags(markup: str) -> str:
 
 
 def _check_size(root: Element) -> None:
-    """A tree can be far larger than its markup, because each paragraph gets a copy of the unclosed formatting tags."""
     depths: dict[Node | None, int] = {}
     total_depth = attribute_text = 0
     for count, element in enumerate(root.iter_elements(include_self=True)):
