@@ -14,10 +14,11 @@ from urllib.parse import urlsplit
 from turbohtml import Element, Node, Text
 
 from rss2imap.fulltext.wording import Wording, joined_text, letters, paragraphs, sentences, wording_of
-from rss2imap.markup import clutter, tree
+from rss2imap.markup import clutter
 from rss2imap.markup.addresses import addresses_of
-from rss2imap.markup.dom import attribute, attributes, link_around, outermost
+from rss2imap.markup.dom import attribute, link_around, outermost
 from rss2imap.markup.pictures import picture_source
+from rss2imap.markup.tree import attributes
 from rss2imap.urls import file_key, is_web, link_key
 
 _WORTH_CUTTING = 80  # characters
@@ -43,8 +44,8 @@ def drop_unseen(root: Element) -> None:
     if all(not hidden.isdisjoint((node, *node.ancestors)) for node in contents):
         # Some sites hide the whole article until a script shows it.
         for element in root.iter_elements(include_self=True):
-            if clutter.is_hidden(_as_element(element)):
-                for name in {"class", "hidden", "style"} & element.attrs.keys():
+            if clutter.is_hidden(element):
+                for name in {"class", "hidden", "style"}.intersection(element.attrs):
                     del element.attrs[name]
         unseen = _outermost_unseen(root)
     for element in unseen:
@@ -57,15 +58,10 @@ def _outermost_unseen(root: Element) -> list[Element]:
     return list(filter(_is_unseen, found))
 
 
-def _is_unseen(node: Element) -> bool:
-    element = _as_element(node)
+def _is_unseen(element: Element) -> bool:
     if element.tag == "img":
-        return not picture_source(element.attributes)
+        return not picture_source(attributes(element))
     return clutter.is_hidden(element) or clutter.is_share_button(element)
-
-
-def _as_element(node: Element) -> tree.Element:
-    return tree.Element(node.tag, attributes(node), node.text if node.tag == "a" else "")
 
 
 def adds_something(page: Element, feed: Element) -> bool:

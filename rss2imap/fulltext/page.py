@@ -1,5 +1,6 @@
 """Fetches the whole article from its web page, for feeds that carry only a teaser."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from rss2imap.markup import select
 from rss2imap.markup.addresses import base_of, make_absolute
 from rss2imap.markup.dom import attribute, body_of, outer_html, parse_page
 from rss2imap.markup.encoding import decode
+from rss2imap.markup.linebreaks import with_line_breaks
+from rss2imap.markup.sanitize import without_removed
 from rss2imap.masking import public, without_credentials
 from rss2imap.model import Item, MailOptions
 from rss2imap.net import client, pacing
@@ -85,16 +88,17 @@ def _body(root: Element, address: str, item: Item, options: MailOptions, warn: C
     selected = select.matching(root, options.select)
     if options.select and not selected:
         warn(f'"select" matches nothing ({", ".join(options.select)}); looking for the article without it')
-    article = _fragment("".join(map(outer_html, selected or article_in(root))), base)
+    parts = "".join(map(outer_html, selected or article_in(root)))
+    article = _ready_to_merge(body_of(parse_page(f"<body>{parts}")), base)
     drop_headline(article, item.title)
-    from_feed = _fragment(select.well_formed(select.without(item.body, options.remove)), item.base or item.link)
+    feed_tree = with_line_breaks(copy.deepcopy(without_removed(item.body, options.remove)))
+    from_feed = _ready_to_merge(feed_tree, item.base or item.link)
     if not selected and not adds_something(article, from_feed):
         raise Error("the page has no more text than the feed")
     return select.ALREADY_REMOVED + merge(article, from_feed, (item.link, address))
 
 
-def _fragment(markup: str, base: str) -> Element:
-    body = body_of(parse_page(f"<body>{markup}"))
+def _ready_to_merge(body: Element, base: str) -> Element:
     make_absolute(body, base)
     drop_unseen(body)
     return body

@@ -5,7 +5,8 @@ import re
 from turbohtml import Element
 
 from rss2imap.errors import Error
-from rss2imap.markup.dom import attribute, attributes
+from rss2imap.markup.dom import attribute
+from rss2imap.markup.tree import attributes
 from rss2imap.urls import absolute, absolute_link
 
 # Scripts that load pictures lazily keep the address in an attribute of their own naming.

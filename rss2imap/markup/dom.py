@@ -1,10 +1,13 @@
-"""Parses a whole web page as a browser would, and refuses one that would cost too much to read."""
+"""Parses a whole web page as a browser would, and refuses one that would cost too much to read.
+
+tree.py parses the HTML in feeds, which is often not HTML at all and is never refused.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 
 import turbohtml
-from turbohtml import Element, Node, TokenType
+from turbohtml import Document, Element, Node, TokenType
 
 from rss2imap.errors import Error
 
@@ -31,9 +34,10 @@ def parse_page(markup: str) -> Element:
     # A tree cannot be looked at while it grows, so ever longer beginnings of the page are tried.
     tag_starts = [tag.start() for tag in re.finditer("<", markup)]
     for end in [*tag_starts[_TAGS_IN_A_STEP::_TAGS_IN_A_STEP], len(markup)]:
-        root = turbohtml.parse(markup[:end], positions=False, allow_declarative_shadow_roots=False).root
-        assert root is not None
-        _check_size(root)
+        document = turbohtml.parse(markup[:end], positions=False, allow_declarative_shadow_roots=False)
+        _check_size(document)
+    root = document.root
+    assert root is not None
     return root.remove("template")
 
 
@@ -49,13 +53,13 @@ def _with_end_tags(markup: str) -> str:
     return _SELF_CLOSED.sub(lambda tag: f"{tag[0]}</{tag[1]}>" if tag[1] else tag[0], markup)
 
 
-def _check_size(root: Element) -> None:
+def _check_size(document: Document) -> None:
     depths: dict[Node | None, int] = {}
     total_depth = attribute_text = 0
-    for count, element in enumerate(root.iter_elements(include_self=True)):
+    for count, element in enumerate(document.iter_elements()):
         if count > _MAX_ELEMENTS or len(element.attrs) > _MAX_ATTRIBUTES:
             raise Error("the HTML has too many tags or attributes")
-        attribute_text += sum(len(name) + len(value) for name, value in attributes(element).items())
+        attribute_text += sum(len(name) + len(attribute(element, name)) for name in element.attrs)
         if attribute_text > _MAX_ATTRIBUTE_TEXT:
             raise Error("the HTML has too many unclosed tags")
         depths[element] = depths.get(element.parent, 0) + 1
@@ -73,11 +77,6 @@ def body_of(root: Element) -> Element:
 
 def attribute(element: Element, name: str) -> str:
     return element.attr(name) or ""
-
-
-def attributes(element: Element) -> dict[str, str]:
-    """Unlike `element.attrs`, this gives a class as it is written and not as a list."""
-    return {name: attribute(element, name) for name in element.attrs}
 
 
 def ancestors(node: Node) -> Iterator[Element]:

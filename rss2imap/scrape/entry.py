@@ -11,8 +11,9 @@ from turbohtml import Element, Node, Text
 
 from rss2imap.config.settings import Scrape
 from rss2imap.markup import tags
-from rss2imap.markup.dom import ancestors, attribute, attributes, link_around, outer_html, outermost
+from rss2imap.markup.dom import ancestors, attribute, link_around, outer_html, outermost
 from rss2imap.markup.pictures import is_meant_to_be_seen, is_narrower, picture_source
+from rss2imap.markup.tree import attributes
 from rss2imap.markup.visibility import conceals_contents
 from rss2imap.scrape import entry_date
 from rss2imap.scrape.changing import without_changing_text

@@ -1,8 +1,6 @@
 """Pages that are followed in place of a feed, and what `add` finds behind an address."""
 
 import json
-import subprocess
-import sys
 from unittest.mock import patch
 
 import pytest
@@ -132,13 +130,6 @@ def test_mistakes_in_the_selectors_are_named(gateway, written, message):
     assert message in gateway("run", status=2).err
 
 
-def test_the_parser_for_pages_loads_only_for_them(gateway, web):
-    gateway.configure(web.serve("/feed", rss([post(1)])))
-    script = "import sys; from rss2imap.cli import main; main(sys.argv[1:]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script, "-c", gateway.rules, "run"], text=True).split()
-    assert "feedparser" in loaded and not any("selectolax" in name or "scrape" in name for name in loaded)
-
-
 def test_add_names_the_flag_for_a_list_and_writes_only_with_it(gateway, web):
     gateway.configure()
     url = web.serve("/news/", cards(3, 2, 1))
@@ -191,6 +182,22 @@ def test_add_tells_a_json_feed_from_other_json(gateway, web):
     wanted = web.serve("/all.json", json.dumps(feed).encode())
     links = "".join(f"<link rel='alternate' type='application/json' href='{each}'>" for each in ("/api", "/all.json"))
     gateway("add", web.serve("/", page("Hello", links)))
+    assert listed(gateway) == [wanted]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script src='a.js'/><link rel='alternate' type='application/rss+xml' href='/town.rss'>",
+        "<noscript><a href='/town.rss'>Feed</a></noscript>",
+        "<a href='/town.rss'>Feed</a>" + "<div>" * 150_000,
+    ],
+    ids=["after an XHTML script", "in a noscript", "on a page past the limits"],
+)
+def test_add_finds_the_feed_that_an_odd_page_names(gateway, web, markup):
+    gateway.configure()
+    wanted = web.serve("/town.rss", rss([post(1)]))
+    gateway("add", web.serve("/", page(markup)))
     assert listed(gateway) == [wanted]
 
 

@@ -8,7 +8,6 @@ from rss2imap.fulltext.page import body_from
 from rss2imap.markup.plain import plain_text
 from rss2imap.markup.sanitize import mended_tree
 from rss2imap.markup.scan import visible_text
-from rss2imap.markup.select import without
 from rss2imap.model import Item, MailOptions
 from tests.support.posts import prose
 
@@ -24,8 +23,8 @@ def body(article=TEXT, feed="", head="", **options):
     return body_from(page, ADDRESS, item, MailOptions(**options), pytest.fail)
 
 
-def as_mailed(markup):
-    return plain_text(mended_tree(markup, ADDRESS)).strip()
+def as_mailed(markup, *remove):
+    return plain_text(mended_tree(markup, ADDRESS, remove=remove)).strip()
 
 
 @pytest.mark.parametrize(
@@ -111,7 +110,7 @@ def test_what_only_the_feed_had_is_kept(feed, kept):
 def test_what_the_page_only_hides_is_kept_from_the_feed(hiding):
     paid = '<p>The dredger will cost four million in all.</p><img src="https://site.example/plan.png">'
     shown = mended_tree(body(TEXT + hiding.format(paid), paid, select=("article",)), ADDRESS)
-    assert shown.text().count("four million") == len(list(shown.find_all("img"))) == 1
+    assert shown.text.count("four million") == len(list(shown.find_all("img"))) == 1
 
 
 def test_a_picture_that_the_page_hides_is_kept_from_the_feed():
@@ -189,8 +188,8 @@ def test_selectors_need_no_extra_and_give_each_match_once_in_the_pages_order(mon
 
 
 def test_remove_on_a_feeds_html():
-    assert without('<div class="x">a<p class="x">b</p></div>c &amp; d', [".x", "p"]) == "c &amp; d"
-    assert without("<P>as written", [".x"]) == "<P>as written"
+    assert as_mailed('<div class="x">a<p class="x">b</p></div>c &amp; d', ".x", "p") == "c & d"
+    assert as_mailed("<P>as written", ".x") == "as written"
 
 
 @pytest.mark.parametrize(
@@ -206,11 +205,11 @@ def test_remove_on_a_feeds_html():
 def test_a_feeds_text_reads_the_same_with_full_text_and_with_remove(feed):
     assert as_mailed(feed) in as_mailed(body(feed=feed))
     advert = "<img class=ad src=a.png>" if "<" in feed else "&lt;img class=ad src=a.png&gt;"
-    assert as_mailed(without(advert + feed, [".ad"])) == as_mailed(feed)
+    assert as_mailed(advert + feed, ".ad") == as_mailed(feed)
 
 
 def test_a_quoted_tag_outlasts_the_removal_of_all_markup():
-    assert as_mailed(without("<p class=ad>ad</p>Use &lt;br&gt; here", [".ad"])) == "Use <br> here"
+    assert as_mailed("<p class=ad>ad</p>Use &lt;br&gt; here", ".ad") == "Use <br> here"
 
 
 COSTLY = {
@@ -221,6 +220,10 @@ COSTLY = {
     "deep and wide": lambda: "<div>" * 200 + "<p>x</p>" * 10_000,
     "many tags": lambda: "<br>" * 100_000,
     "unclosed formatting": lambda: "".join(f"<div><font size={n}></div>" for n in range(900)) + "<p>x</p>" * 5000,
+    "unclosed formatting behind a tag that the parser ignores": lambda: (
+        "<template><col><script></template><p>" + "".join(f"<b id={n}>" for n in range(16)) + "<p>x" * 90_000
+    ),
+    "many attributes": lambda: "".join(f"<body a{n}>" for n in range(1000)),
     "one large unclosed tag": lambda: f'<p><b title="{"x" * 500_000}">' + "<p>x" * 5000,
     "endless tag": lambda: "<a " * 1_000_000,
     "endless text": lambda: "word " * 200_000,
@@ -231,6 +234,24 @@ COSTLY = {
 def test_a_costly_page_is_refused(name):
     with pytest.raises(Error, match="too"):
         body(COSTLY[name]())
+
+
+def test_a_page_of_many_tags_is_read_to_its_end():
+    assert "The end" in body(TEXT + "<i>x</i> " * 12_000 + "<p>The end</p>", select=("article",))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<script src="a.js"/>',
+        '<noscript><iframe src="https://counter.example/"/></noscript>',
+        "<script>$('<script/>').text('secret')</script>",
+        "<template><p>secret</p></template>",
+        '<div><template shadowrootmode="open"><p>secret</p></template></div>',
+    ],
+)
+def test_scripts_and_templates_neither_show_nor_swallow_the_article(markup):
+    assert visible_text(body(markup + TEXT, select=("article",))) == visible_text(TEXT)
 
 
 def test_a_long_sloppy_page_is_read():

@@ -130,6 +130,11 @@ def test_selectors_overrule_and_the_rest_is_still_found():
     assert items(table, item="tr.n", title="td")[0][1:3] == (f"{URL}4", "Notice 4")
 
 
+def test_a_selector_may_match_the_entry_itself_and_gives_each_match_once():
+    found = items(listing("<a class='n m' href='{link}'>{title}</a>"), item=".n", title="a", link="a", body=".n, .m")
+    assert (found[0].title, found[0].link, visible_text(found[0].body)) == (title(4), f"{URL}4", title(4))
+
+
 def test_links_that_run_code_are_never_an_entrys_link():
     found = items(listing("<p class='n'><a href='javascript:go({n})'>{title}</a></p>"), item=".n")
     assert {item.link for item in found} == {URL}
