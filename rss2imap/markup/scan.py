@@ -27,11 +27,6 @@ def visible_text(markup: str) -> str:
     return markup.text
 
 
-def opening_text(markup: str, length: int) -> str:
-    """Returns more than `length` characters of the visible text, if it has them."""
-    return visible_text(markup)[: length + 1]
-
-
 def text_of(nodes: Iterable[Node]) -> str:
     """Returns the visible text of some nodes, or of what is inside an element."""
     parts: list[str] = []

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rss2imap.markup.plain import plain_text
 from rss2imap.markup.sanitize import mended_tree, safe_html
-from rss2imap.markup.scan import opening_text, visible_text
+from rss2imap.markup.scan import visible_text
 from rss2imap.markup.tree import MAX_DEPTH, parse
 
 BASE = "https://a.example/posts/1"
@@ -134,8 +134,8 @@ def test_hostile_markup_gives_a_shallow_tree_with_its_text(markup):
     assert "deep" in as_html(markup)
 
 
-def test_the_opening_is_found_behind_a_long_style_sheet():
-    assert opening_text(f"<style>{'p{}' * 2000}</style><p>One two</p>", 100) == "One two"
+def test_the_text_is_found_behind_a_long_style_sheet():
+    assert visible_text(f"<style>{'p{}' * 2000}</style><p>One two</p>") == "One two"
 
 
 CONTAINERS = (
