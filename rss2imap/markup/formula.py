@@ -2,7 +2,7 @@
 
 import re
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from rss2imap.markup import tree
 
@@ -29,7 +29,9 @@ def formula_text(math: Element) -> str:
     return " ".join((_linear(math) or math.attr("alttext") or "").split())
 
 
-def _linear(element: Element) -> str:
+def _linear(element: Node) -> str:
+    if not isinstance(element, Element):
+        return element.text
     name = _name(element)
     if name in ("mi", "mn", "mo", "ms", "mtext"):
         text = element.text if name == "mtext" else element.text.strip().strip(_INVISIBLE_OPERATORS)
@@ -75,7 +77,7 @@ def _linear(element: Element) -> str:
     return "".join(parts)
 
 
-def _row(children: list[Element]) -> str:
+def _row(children: list[Node]) -> str:
     """Joins neighbours so that none runs into the next: a half and x are (1/2)x, and not 1/2x."""
     items = [(_name(child), _linear(child)) for child in _flattened(children)]
     shown = [position for position, (_, text) in enumerate(items) if text.strip()]
@@ -102,20 +104,19 @@ def _row(children: list[Element]) -> str:
     return "".join(parts)
 
 
-def _flattened(children: list[Element]) -> list[Element]:
+def _flattened(children: list[Node]) -> list[Node]:
     return [each for child in children for each in (_flattened(_children(child)) if _name(child) in _ROWS else [child])]
 
 
-def _children(element: Element) -> list[Element]:
-    nodes = (child for child in element if isinstance(child, Element) or child.text.strip())
-    return [node if isinstance(node, Element) else tree.element("mtext", {}, node.text) for node in nodes]
+def _children(element: Node) -> list[Node]:
+    return [child for child in element if isinstance(child, Element) or child.text.strip()]
 
 
-def _name(element: Element) -> str:
-    return element.tag.rpartition(":")[2]
+def _name(node: Node) -> str:
+    return node.tag.rpartition(":")[2] if isinstance(node, Element) else "mtext"
 
 
-def _is_one_name(element: Element) -> bool:
+def _is_one_name(element: Node) -> bool:
     shown = [each for each in _flattened([element]) if each.text.strip().strip(_INVISIBLE_OPERATORS)]
     return len(shown) == 1 and _name(shown[0]) in ("mi", "mo", "mtext") and shown[0].text.strip().isalpha()
 

@@ -1,6 +1,7 @@
 """Much that is labelled HTML is really plain text. This keeps its line breaks, and makes links of its addresses."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from turbohtml import Element, Node, Text
@@ -13,10 +14,11 @@ _BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
 _WRAPPED_LINE = 50  # characters
 
 
-def linkified(text: str) -> list[Node]:
-    pieces = enumerate(_ADDRESS.split(text))
-    # The addresses are every second piece.
-    return [element("a", {"href": piece}, piece) if odd % 2 else Text(piece) for odd, piece in pieces if piece]
+def linkified(text: str) -> Iterator[Node]:
+    """Yields the nodes one by one, since each takes kilobytes until it stands in a tree."""
+    for number, piece in enumerate(_ADDRESS.split(text)):
+        if piece:  # The addresses are every second piece.
+            yield element("a", {"href": piece}, piece) if number % 2 else Text(piece)
 
 
 def with_line_breaks(root: Element) -> Element:
@@ -36,7 +38,8 @@ def with_line_breaks(root: Element) -> Element:
         for number, line in enumerate((text.replace("\n", "\0") if every_line_end else text).split("\0")):
             if number:
                 node.insert_before(Element("br"))
-            node.insert_before(*([Text(line)] if has_links else linkified(line)))
+            for piece in [Text(line)] if has_links else linkified(line):
+                node.insert_before(piece)
         node.decompose()
     return root
 

@@ -5,6 +5,7 @@ everything after <script/> or after a "<title>" in a sentence.
 """
 
 import html
+import io
 import re
 from collections import Counter
 
@@ -86,22 +87,22 @@ class _TagRewriter:
     def __init__(self, markup: str) -> None:
         self._markup = markup
         self._closed = {name.lower() for name in set(_END_TAG.findall(markup))}  # the names that have an end tag
-        self._parts: list[str] = []
+        self._output = io.StringIO()
         self._open: list[tuple[str, str, int]] = []  # each element's name, its end tag, and what a copy of it costs
-        self._open_names: dict[str, int] = Counter()
+        self._open_names: Counter[str] = Counter()
         self._copy_cost = 0  # that of all the open elements
         self._copies_left = _COPIES_ALLOWED + len(markup)
 
     def rewritten(self) -> str:
         markup, position, restarts = self._markup, 0, 0
         while restarts < _MAX_RESTARTS and (found := _TAG.search(markup, position)):
-            self._parts.append(markup[position : found.start()].replace("<", "&lt;"))
+            self._output.write(markup[position : found.start()].replace("<", "&lt;"))
             position = self._tag(found) if found["name"] else self._other(found)
             if not position:
                 restarts += 1
-                self._parts.append("" if found["comment"] else "&lt;")
+                self._output.write("" if found["comment"] else "&lt;")
                 position = found.end() if found["comment"] else found.start() + 1
-        return "".join(self._parts) + markup[position:].replace("<", "&lt;")
+        return self._output.getvalue() + markup[position:].replace("<", "&lt;")
 
     def _other(self, found: re.Match[str]) -> int:
         """Returns where to go on, or 0 if it never ends. What XML tools and Word leave is dropped, but not <?php."""
@@ -110,7 +111,7 @@ class _TagRewriter:
             return end.end() if end else 0
         if found["declaration"]:
             return self._markup.find(">", found.end()) + 1
-        self._parts.append("&lt;?")
+        self._output.write("&lt;?")
         return found.end()
 
     def _tag(self, found: re.Match[str]) -> int:
@@ -125,7 +126,7 @@ class _TagRewriter:
             # The ">" may belong to a real tag, as in "a<b holds</p>", which is then read again.
             last = found[0].rfind("<")
             text = found[0][:last] if last else found[0]
-            self._parts.append(text.replace("<", "&lt;"))
+            self._output.write(text.replace("<", "&lt;"))
             return found.start() + len(text)
         else:
             self._start(name, attributes)
@@ -156,7 +157,7 @@ class _TagRewriter:
         if len(self._open) > _MAX_OPEN:
             self._limit_depth()
         written = DISGUISE + name if name in _SPECIAL or is_stray_cell else name
-        self._parts.append(f"<{written}{attributes}>")
+        self._output.write(f"<{written}{attributes}>")
         if name not in tags.VOID:
             cost = _COPY_COST + len(attributes) if name in tags.REOPENED else 0
             self._open.append((name, f"</{written}>", cost))
@@ -169,7 +170,7 @@ class _TagRewriter:
         elif name == "br":
             self._start(name, "")
         elif name in tags.BLOCKS:  # It still keeps two words apart.
-            self._parts.append(f"<{DISGUISE}div></{DISGUISE}div>")
+            self._output.write(f"<{DISGUISE}div></{DISGUISE}div>")
 
     def _close(self, name: str) -> None:
         """What was opened inside an element ends with it. The parser would let some of that run on."""
@@ -178,7 +179,7 @@ class _TagRewriter:
 
     def _close_last(self) -> str:
         name, end_tag, cost = self._open.pop()
-        self._parts.append(end_tag)
+        self._output.write(end_tag)
         self._open_names[name] -= 1
         self._copy_cost -= cost
         return name
