@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from turbohtml import SelectorSyntaxError
+
 from rss2imap.config.settings import Config, Feed
 from rss2imap.delivery import downloads
 from rss2imap.delivery.plan import SendPlan
@@ -67,7 +69,7 @@ class EmailBuilder:
         content = plan.row.content
         if isinstance(content, RoutedArticle):
             yield self._render(plan, content, self._page(content), Downloads())
-            excerpt = layout.article_page(content.article, content.route, excerpt=True)
+            excerpt = layout.article_page(*content, excerpt=True)
             yield self._render(plan, content, excerpt, Downloads())
         elif self._pictures_wanted(content):
             yield self._render_notification(plan, content, Downloads())
@@ -102,15 +104,16 @@ class EmailBuilder:
         self._store.articles.just_written.discard(content.article.item.body)  # Its tree has served its purpose.
         try:
             return layout.article_page(content.article, content.route)
+        except SelectorSyntaxError as error:  # An earlier release, with another parser, may have queued it.
+            self._log.warning(f'article {content.article.key} goes without "remove": {error}')
+            return self._page(_without_selectors(content))
         except Exception as error:
             return self._excerpt(content, type(error).__name__)
 
     def _excerpt(self, content: RoutedArticle, cause: str) -> layout.Page:
         """Whatever a body does to the libraries, it must not stop the mail behind it."""
         self._log.warning(f"article {content.article.key} goes as an excerpt ({cause})")
-        # A selector may be the cause.
-        route = content.route._replace(mail_options=content.route.mail_options._replace(remove=()))
-        return layout.article_page(content.article, route, excerpt=True)
+        return layout.article_page(*_without_selectors(content), excerpt=True)
 
     def _render(self, plan: SendPlan, content: RoutedArticle, page: layout.Page, files: Downloads) -> Email:
         stylesheet = self._stylesheet(content.route.mail_options.stylesheet)
@@ -188,6 +191,11 @@ class EmailBuilder:
 def _articles_of(plans: Sequence[SendPlan]) -> dict[int, RoutedArticle]:
     """Returns the articles among the plans, by the id of their outbox row."""
     return {plan.row.id: plan.row.content for plan in plans if isinstance(plan.row.content, RoutedArticle)}
+
+
+def _without_selectors(content: RoutedArticle) -> RoutedArticle:
+    options = content.route.mail_options._replace(remove=())
+    return content._replace(route=content.route._replace(mail_options=options))
 
 
 def _needs_full_text(content: RoutedArticle) -> bool:

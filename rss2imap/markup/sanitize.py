@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from rss2imap.markup import tags
 from rss2imap.markup.mend import ATTRIBUTES, mend
-from rss2imap.markup.select import ALREADY_REMOVED
+from rss2imap.markup.select import ALREADY_REMOVED, matching
 from rss2imap.markup.tree import to_html, tree_of
 from rss2imap.urls import OTHER_SCHEMES
 
@@ -22,7 +22,10 @@ def without_removed(body: str, selectors: Sequence[str]) -> Element:
     """Returns the body's tree, for reading only. The selectors of `remove` work on a copy, so no hash can change."""
     if not selectors or body.startswith(ALREADY_REMOVED):
         return tree_of(body)
-    return copy(tree_of(body)).remove(", ".join(selectors))
+    root = copy(tree_of(body))
+    for element in matching(root, selectors):
+        element.decompose()
+    return root
 
 
 def safe_html(mended: Element) -> str:

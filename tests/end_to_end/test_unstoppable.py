@@ -2,9 +2,13 @@
 
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from unittest.mock import patch
 
+from rss2imap.delivery.emails import EmailBuilder
 from tests.support.posts import post, rss, subjects, titles
 
 # This stands in for a library that aborts the process on one body.
@@ -50,3 +54,14 @@ def test_a_backtracking_rule_is_skipped_and_named(gateway):
     gateway.configure(gateway.publish(rss(posts)), rules=rules)
     assert "the rule on line 5 took too long" in gateway("-q", "run").err
     assert subjects(gateway.mail("Kept")) == titles(posts)
+
+
+def test_waiting_mail_with_a_selector_that_is_no_longer_understood_arrives_whole(gateway):
+    gateway.configure({"url": gateway.publish(rss([post(1, plus="The end.")])), "remove": ".advert"})
+    with patch.object(EmailBuilder, "build", return_value=[]):  # The mail stays in the outbox.
+        gateway("run", status=None)
+    with closing(sqlite3.connect(gateway.database)) as database, database:
+        assert database.execute("UPDATE outbox SET route = replace(route, '.advert', 'p:lexbor-contains(x)')").rowcount
+    gateway.configure()
+    assert 'goes without "remove"' in gateway("run").err
+    assert [("The end." in mail.plain, "too odd" in mail.plain) for mail in gateway.mail()] == [(True, False)]
