@@ -76,7 +76,7 @@ def _take_in_articles(
             apply(plan, store)
             report(plan, log)
             if options.delivers:
-                mail.deliver_until(poller.has_next)
+                mail.deliver_due(more_is_coming=poller.has_next())
 
 
 def _deliver(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> None:

@@ -12,7 +12,7 @@ from rss2imap.articles.rules import possible_folders
 from rss2imap.config import edit, save
 from rss2imap.config.load import parse
 from rss2imap.config.settings import Config, Feed
-from rss2imap.control.request import Request
+from rss2imap.control.request import MailedAddress
 from rss2imap.discovery.discover import Found, discover
 from rss2imap.errors import Error
 from rss2imap.fulltext.page import readable_page
@@ -43,13 +43,13 @@ class Actions:
         self._config, self._titles, self._warn = config, titles, warn
         self._untrusted = config.feed_for_requests()
 
-    def carry_out(self, action: str, request: Request | OurArticle) -> Receipt | Item:
+    def carry_out(self, action: str, request: MailedAddress | OurArticle) -> Receipt | Item:
         """Returns the page for "Save". Raises Error with the reason if the request fails."""
         if action == "Save":
             return self._save(request)
         return self._subscribe(request) if action == "Subscribe" else self._unsubscribe(request)
 
-    def _subscribe(self, request: Request | OurArticle) -> Receipt:
+    def _subscribe(self, request: MailedAddress | OurArticle) -> Receipt:
         if isinstance(request, OurArticle):
             if request.feed and request.feed.polling.paused:
                 return self._resume(request.feed)
@@ -63,7 +63,7 @@ class Actions:
             return self._resume(listed)
         return self._add(found, category)
 
-    def _unsubscribe(self, request: Request | OurArticle) -> Receipt:
+    def _unsubscribe(self, request: MailedAddress | OurArticle) -> Receipt:
         feed = request.feed if isinstance(request, OurArticle) else self._feed_behind(_checked(request.address))
         if not feed:
             raise Error("no feed in rules.yaml belongs to it")
@@ -73,7 +73,7 @@ class Actions:
         advice = "Its mail stays. To resume it, move one of its mails to the Subscribe folder."
         return Receipt(f"Paused {self._name(feed)}", f"{feed.address}\n\n{advice}", changed_rules=True)
 
-    def _save(self, request: Request | OurArticle) -> Item:
+    def _save(self, request: MailedAddress | OurArticle) -> Item:
         if isinstance(request, OurArticle):
             return readable_page(_checked(request.link), request.feed or self._untrusted, self._warn)
         return readable_page(_checked(request.address), self._untrusted, self._warn)

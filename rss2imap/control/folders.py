@@ -106,7 +106,7 @@ class _ControlFolders:
         is_mixed_digest = (
             isinstance(mail, FoundMail) and mail.feed == f"{OWN_FEEDS}digest" and not self._source_of(mail)
         )
-        asked: request.Request | actions.OurArticle
+        asked: request.MailedAddress | actions.OurArticle
         if isinstance(mail, FoundMail) and (source := self._source_of(mail)):
             asked = actions.OurArticle(*source)
             address = asked.link

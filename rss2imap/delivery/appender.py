@@ -53,12 +53,6 @@ class Appender:
         self.finish_batch()
         return self._mailbox
 
-    def has_batch(self) -> bool:
-        return self._pending is not None
-
-    def is_storing(self) -> bool:
-        return self._pending is not None and not self._pending.outcomes.done()
-
     def has_tried(self, row: int) -> bool:
         return row in self._tried
 

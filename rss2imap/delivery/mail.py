@@ -45,10 +45,10 @@ class MailDelivery:
         if self._sender or self._has_mail():
             self._attempt(lambda sender: sender.send_all())
 
-    def deliver_until(self, has_other_work: Callable[[], bool]) -> None:
-        """Delivers until the caller has other work. The mailbox may still be storing a batch on return."""
+    def deliver_due(self, more_is_coming: bool) -> None:
+        """Does not wait for the last batch to be stored. If more is coming at once, a few mails wait for it."""
         if self._has_mail():
-            self._attempt(lambda sender: sender.send_until(has_other_work))
+            self._attempt(lambda sender: sender.send_due(whole_batch_only=more_is_coming))
 
     def with_mailbox(self, work: Callable[[SyncedMailbox], None]) -> None:
         """If the mailbox fails, that is reported and the work is left undone."""

@@ -33,7 +33,6 @@ class MailSender:
         self._emails = EmailBuilder(config, store, log)
         self._appender = Appender(mailbox, self._emails.smaller_forms, config, store, log)
         self.synced = self._appender.synced
-        self._groups: deque[tuple[str, list[int]]] = deque()
         self._surveyed_with_writer: bool | None = None  # None until the first survey
         in_doubt = [row.state for row in store.outbox.rows_of_output(MAIL) if row.state.phase is Phase.IN_DOUBT]
         if in_doubt:
@@ -41,22 +40,19 @@ class MailSender:
             sleep(mailbox.settling_time - abs(now - max(state.changed for state in in_doubt)))
 
     def send_all(self) -> None:
-        self._groups.clear()
         # Sending can make more rows due, such as an edit that follows its mail to a renamed folder.
         for _ in range(_MAX_ROUNDS):
-            self.send_until(lambda: False)
+            self.send_due()
             self._appender.finish_batch()
         self.synced.sync_overtaken()
 
-    def send_until(self, has_other_work: Callable[[], bool]) -> None:
-        """While the caller has other work, this only makes sure that the mailbox has a batch to store."""
-        if self._appender.is_storing() and has_other_work():
-            return
-        # Listing a long outbox takes time, so what is left of the last list goes first.
-        groups = self._groups = self._groups or deque(self._due_groups())
+    def send_due(self, whole_batch_only: bool = False) -> None:
+        """The mailbox may still be storing the last batch on return."""
+        groups = self._due_groups()
         done, total = 0, sum(len(ids) for _, ids in groups)
-        while groups:
-            folder, ids = groups.popleft()
+        if whole_batch_only and total < MAILS_PER_BATCH:
+            return
+        for folder, ids in groups:
             now = time.time()
             try:
                 if self._appender.accepts(folder):
@@ -64,8 +60,6 @@ class MailSender:
             except FolderError as error:
                 self._appender.give_up_folder(folder, ids, error, now)
             done += len(ids)
-            if self._appender.has_batch() and has_other_work():
-                return
             self._log.progress("Delivering", done, total)
 
     def close(self, interrupt: bool) -> None:

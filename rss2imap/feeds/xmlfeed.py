@@ -15,10 +15,8 @@ from rss2imap.feeds.split import Pieces
 from rss2imap.feeds.xmlmedia import media_in, recording_descriptions
 from rss2imap.feeds.xmlmend import with_cdata_closed
 from rss2imap.feeds.xmlparser import links_of, value_of
-from rss2imap.markup import scan
-from rss2imap.markup.mend import mend
-from rss2imap.markup.scan import attributes_of, from_plain, visible_text
-from rss2imap.markup.tree import Element, parse, to_html
+from rss2imap.markup.sanitize import mailed_text
+from rss2imap.markup.scan import attributes_of, embedded_in, from_plain, visible_text
 from rss2imap.model import Item
 from rss2imap.text import unescape_entities, words_of
 from rss2imap.urls import absolute
@@ -197,7 +195,7 @@ def _is_fuller(candidate: str, body: str) -> bool:
     if len(visible_text(_start_of(body, 2 * len(candidate) + _ROOM_FOR_TAGS))) * _FULLER >= length:
         return False
     # A body that is hidden as a whole is shown all the same.
-    shown = visible_text(body) or scan.text_of(mend(parse(body), ""))
+    shown = visible_text(body) or mailed_text(body)
     return len(shown) * _FULLER < length
 
 
@@ -217,9 +215,4 @@ def _media_only_in(content: str, summary: str) -> str:
     if summary.startswith(content):
         return ""
     shown = {attributes.get("src") for attributes in attributes_of(summary, *fields.MEDIA_TAGS, "source")}
-    missing = [each for each in parse(content).find_all(*fields.MEDIA_TAGS) if _source_of(each) not in shown]
-    return to_html(Element("", {}, *missing))
-
-
-def _source_of(media: Element) -> str:
-    return next(filter(None, (each.attributes.get("src") for each in (media, *media.find_all("source")))), "")
+    return "".join(markup for markup, source in embedded_in(content, *fields.MEDIA_TAGS) if source not in shown)

@@ -9,6 +9,7 @@ from turbohtml import Element
 
 from rss2imap.markup import tags
 from rss2imap.markup.mend import ATTRIBUTES, mend
+from rss2imap.markup.scan import text_of
 from rss2imap.markup.select import ALREADY_REMOVED, matching
 from rss2imap.markup.tree import to_html, tree_of
 from rss2imap.urls import OTHER_SCHEMES
@@ -16,6 +17,11 @@ from rss2imap.urls import OTHER_SCHEMES
 
 def mended_tree(body: str, base: str, pictures: bool = True, remove: Sequence[str] = ()) -> Element:
     return mend(without_removed(body, remove), base, pictures)
+
+
+def mailed_text(body: str) -> str:
+    """Returns the text that a mail would show, which includes a body that is hidden as a whole."""
+    return text_of(mended_tree(body, ""))
 
 
 def without_removed(body: str, selectors: Sequence[str]) -> Element:

@@ -53,6 +53,15 @@ def attributes_of(markup: str, *names: str) -> list[dict[str, str]]:
     return [attributes(each) for each in tree_of(markup).iter_elements(names)]
 
 
+def embedded_in(markup: str, *names: str) -> list[tuple[str, str]]:
+    """Returns the HTML of each element that has one of these names, with the address of what it shows."""
+    return [(each.html, _source_of(each)) for each in tree_of(markup).iter_elements(names)]
+
+
+def _source_of(media: Element) -> str:
+    return next(filter(None, (each.attr("src") for each in (media, *media.find_all("source")))), "")
+
+
 def from_plain(text: str, links: bool = True) -> str:
     """Returns HTML that shows the text with its paragraphs and line breaks."""
 
