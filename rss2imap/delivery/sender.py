@@ -1,8 +1,8 @@
 """Sends the outbox's mail, each once: read the folder, settle what is in doubt, send, and remove what is replaced."""
 
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
