@@ -7,6 +7,7 @@ masked address of its feed, so a change to these rules must keep the earlier spe
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
@@ -59,6 +60,7 @@ def without_login(address: str) -> str:
     return _USERINFO.sub("", address, count=1)
 
 
+@lru_cache(maxsize=1024)  # Each mail of a feed asks about the same address.
 def public(address: str) -> str:
     """Return the address without its login, and with a hash for each part that could be a secret.
 

@@ -4,8 +4,9 @@ import html
 import io
 import re
 import zlib
-from html.parser import HTMLParser
 from typing import IO
+
+from turbohtml import TokenType, tokenize
 
 from rss2imap.errors import Error
 from rss2imap.feeds.limits import GZIP, MAX_BYTES
@@ -66,21 +67,16 @@ def _unpacked(packed: IO[bytes]) -> IO[bytes]:
     return unpacked
 
 
-class _PageSoFar(HTMLParser):
+class _PageSoFar:
     """What the start of a page has shown, and which elements it leaves open."""
 
     def __init__(self, start: bytes) -> None:
-        super().__init__()
         self.open: set[str] = set()
         self.has_text = False
-        self.feed(start.decode())
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.open.add(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self.open.discard(tag)
-
-    def handle_data(self, data: str) -> None:
-        if data.strip() and not self.open & _UNSHOWN:
-            self.has_text = True
+        for token in tokenize(start.decode()):
+            if token.type is TokenType.START_TAG and not token.self_closing:
+                self.open.add(str(token.tag))
+            elif token.type is TokenType.END_TAG:
+                self.open.discard(str(token.tag))
+            elif token.type is TokenType.TEXT and str(token.data).strip() and not self.open & _UNSHOWN:
+                self.has_text = True

@@ -14,7 +14,7 @@ from rss2imap.text import DAY, HOUR, MINUTE, span
 SHORT_WAIT = 10  # A limit that is renewed within this many seconds is waited for in the same run.
 _CAREFUL_FOR = 2 * DAY
 _ALLOWANCE_DOUBLES_EVERY = 6 * HOUR
-_DELAY_AFTER_BURST = 1.0
+DELAY_AFTER_BURST = 1.0
 _DEFAULT_PAUSE = 10 * MINUTE
 _LONGEST_OWN_PAUSE = 2 * HOUR
 _PAUSE_AFTER_ALLOWANCE = 4 * MINUTE  # This ends before a five-minute cron comes round again.
@@ -39,7 +39,7 @@ class Visit(NamedTuple):
 def pace(site: SiteState, connections: int, now: float) -> Pace:
     if site.burst is not None and _is_slowed(site, now):
         doublings = int(max(0, now - site.burst) // _ALLOWANCE_DOUBLES_EVERY)
-        return Pace(1, _DELAY_AFTER_BURST, site.allowance << doublings)
+        return Pace(1, DELAY_AFTER_BURST, site.allowance << doublings)
     return Pace(1 if site.limited is not None and within(site.limited, _CAREFUL_FOR, now) else connections)
 
 

@@ -16,7 +16,7 @@ class DigestQueue:
     def hold(self, article: int, route: Route, now: float, due: float) -> None:
         self._sql(
             "INSERT OR IGNORE INTO bundled (article, feed, folder, route, added, due) VALUES (?, ?, ?, ?, ?, ?)",
-            (article, route.origin.key, route.folder, records.dump_route(route), now, due),
+            (article, route.origin.key, route.folder, records.dump(route), now, due),
         )
 
     def holds(self, article: int) -> bool:
@@ -58,7 +58,7 @@ class DigestQueue:
 
     def held(self) -> list[HeldArticle]:
         rows = self._sql("SELECT article, route, added, due FROM bundled ORDER BY article")
-        return [HeldArticle(article, records.load_route(route), added, due) for article, route, added, due in rows]
+        return [HeldArticle(article, records.load(Route, route), added, due) for article, route, added, due in rows]
 
     def release(self, held: Iterable[HeldArticle]) -> None:
         rows = ((each.article, each.route.folder) for each in held)

@@ -47,7 +47,7 @@ class Outbox:
             """INSERT INTO outbox (key, output, folder, date, article, route, changed, due)
                SELECT key, ?, ?, date, id, ?, ?, ? FROM articles WHERE id = ?
                ON CONFLICT DO UPDATE SET due = min(due, excluded.due)""",
-            (output, route.folder if output == MAIL else "", records.dump_route(route), now, due, article),
+            (output, route.folder if output == MAIL else "", records.dump(route), now, due, article),
         )
 
     def add_notification(
@@ -73,7 +73,7 @@ class Outbox:
 
     def first_article_of_digest(self, id_: int) -> RoutedArticle | None:
         article, route = self._sql("SELECT article, route FROM outbox WHERE id = ?", (id_,)).get
-        return RoutedArticle(self._articles.get(article), records.load_route(route)) if article else None
+        return RoutedArticle(self._articles.get(article), records.load(Route, route)) if article else None
 
     def outputs_that_have(self, article: int) -> list[str]:
         return [row[0] for row in self._sql("SELECT output FROM forwarded WHERE article = ?", (article,))]
@@ -134,7 +134,7 @@ class Outbox:
             if notification:
                 content = records.load(Notification, notification)
             else:
-                content = RoutedArticle(self._articles.get(article), records.load_route(route))
+                content = RoutedArticle(self._articles.get(article), records.load(Route, route))
             rows.append(OutboxRow(id_, output, folder, content, _state(state)))
         return rows
 
@@ -150,13 +150,13 @@ class Outbox:
         )
 
     def set_route(self, id_: int, route: Route) -> None:
-        self._sql("UPDATE outbox SET route = ? WHERE id = ?", (records.dump_route(route), id_))
+        self._sql("UPDATE outbox SET route = ? WHERE id = ?", (records.dump(route), id_))
 
     def change_folder(self, id_: int, folder: str) -> None:
         """The row is dropped if its article waits for that folder already."""
-        route = records.load_route(self._sql("SELECT route FROM outbox WHERE id = ?", (id_,)).get)
+        route = records.load(Route, self._sql("SELECT route FROM outbox WHERE id = ?", (id_,)).get)
         query = "UPDATE OR IGNORE outbox SET folder = ?, route = ? WHERE id = ?"
-        self._sql(query, (folder, records.dump_route(route._replace(folder=folder)), id_))
+        self._sql(query, (folder, records.dump(route._replace(folder=folder)), id_))
         self._sql("DELETE FROM outbox WHERE id = ? AND folder != ?", (id_, folder))
 
     def change_origin(self, key: str, origin: Origin) -> None:

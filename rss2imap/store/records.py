@@ -55,14 +55,6 @@ def load(kind: type[Record], text: str, **columns: Any) -> Record:
     return record
 
 
-def dump_route(route: Route) -> str:
-    return dump(route)
-
-
-def load_route(text: str) -> Route:
-    return load(Route, text)
-
-
 @cache
 def stored_keys(kind: Any) -> Mapping[str, str]:
     """Return the JSON key of each field that is stored as JSON."""

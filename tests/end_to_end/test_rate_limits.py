@@ -19,7 +19,7 @@ FEED = rss([post(1)])
 
 @pytest.fixture(autouse=True)
 def quick_pace(monkeypatch):
-    monkeypatch.setattr(sites, "_DELAY_AFTER_BURST", 0.01)
+    monkeypatch.setattr(sites, "DELAY_AFTER_BURST", 0.01)
 
 
 class Limit:

@@ -200,7 +200,7 @@ def test_the_sender_stays_through_two_new_addresses(gateway, by_hand):
 def test_a_new_address_keeps_the_title_and_waiting_mail(gateway):
     feed = start(gateway, 1)
     gateway.publish(rss([post(1)]))
-    with patch("rss2imap.delivery.mail.MailDelivery._has_mail", return_value=False):
+    with patch("rss2imap.delivery.sender.MailSender.send_due"):
         gateway.poll(status=None)
     gateway("set", feed, f"url={gateway.publish(rss([post(2)], 'Renamed'), 'new.xml')}", "category=New")
     gateway("run")
