@@ -33,4 +33,6 @@ def record_settings(config: Config, store: Store) -> None:
 
 
 def _checksum(config: Config) -> int:
-    return zlib.crc32(ascii(config).encode())
+    """Covers what delivered or waiting mail depends on. It is stored, so no password is part of it."""
+    feeds = [(feed.key, feed.name, feed.category, feed.folder, feed.mail_options) for feed in config.feeds]
+    return zlib.crc32(ascii((feeds, config.rules, config.root, list(config.outputs))).encode())

@@ -1,6 +1,6 @@
 """One pass, which is all that rss2imap does when cron starts it.
 
-    requests -> due -> poll -> recognise -> decide -> group -> apply -> outbox -> deliver -> announce -> tidy up
+    control -> due -> poll -> recognise -> decide -> group -> apply -> deliver -> announce -> tidy up
 
 Applying and announcing fill the outbox. Delivering empties it, and renders each mail on the way.
 """
@@ -37,7 +37,7 @@ class RunOptions(NamedTuple):
     force: bool = False  # also poll the feeds that are not yet due
     catch_up: bool = False  # record what is in the feeds as seen
     dry_run: bool = False  # the store is a scratch copy
-    watching: bool = False
+    watching: bool = False  # `watch` looks into the control folders more often than cron does
 
     @property
     def delivers(self) -> bool:
@@ -58,6 +58,7 @@ def run(config: Config, store: Store, log: RunLog, options: RunOptions) -> None:
             _deliver(config, store, log, mail, now)
             _tidy_up(config, store, log, mail, options.force, now)
         elif not options.catch_up:
+            # In a dry run, this only lists what would expire.
             expire_mail(config, store, log, mail, now)
 
 
@@ -65,6 +66,7 @@ def _take_in_articles(
     config: Config, store: Store, log: RunLog, mail: MailDelivery, options: RunOptions, now: float
 ) -> None:
     """Takes each feed through the stages as it arrives. Fetching and storing mail go on in other threads meanwhile."""
+    # Catching up is how a user says that a scraped page's new design is to be followed.
     poller = Poller(config, store, log, accepts_redesign=options.catch_up)
     assigner = StoryAssigner(config.stories, store, now)
     removed_feeds = store.feeds.keys() - {feed.key for feed in config.feeds}
@@ -76,7 +78,7 @@ def _take_in_articles(
             apply(plan, store)
             report(plan, log)
             if options.delivers:
-                mail.deliver_due(more_is_coming=poller.has_next())
+                mail.deliver_due()
 
 
 def _deliver(config: Config, store: Store, log: RunLog, mail: MailDelivery, now: float) -> None:

@@ -45,10 +45,10 @@ class MailDelivery:
         if self._sender or self._has_mail():
             self._attempt(lambda sender: sender.send_all())
 
-    def deliver_due(self, more_is_coming: bool) -> None:
-        """Does not wait for the last batch to be stored. If more is coming at once, a few mails wait for it."""
+    def deliver_due(self) -> None:
+        """Does not wait for the last batch to be stored."""
         if self._has_mail():
-            self._attempt(lambda sender: sender.send_due(whole_batch_only=more_is_coming))
+            self._attempt(lambda sender: sender.send_due())
 
     def with_mailbox(self, work: Callable[[SyncedMailbox], None]) -> None:
         """If the mailbox fails, that is reported and the work is left undone."""

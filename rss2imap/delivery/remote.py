@@ -44,7 +44,7 @@ def _deliver(name: str, settings: Output, store: Store, log: RunLog) -> None:
             output.send([row.content for row in rows], now)
         except Error as error:
             failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
-            _record_failure(name, rows, failure, store, log, now)
+            _record_failure(name, rows, failure, store, log, time.time())
             if not failure.only_this:
                 return
         else:

@@ -46,12 +46,10 @@ class MailSender:
             self._appender.finish_batch()
         self.synced.sync_overtaken()
 
-    def send_due(self, whole_batch_only: bool = False) -> None:
+    def send_due(self) -> None:
         """The mailbox may still be storing the last batch on return."""
         groups = self._due_groups()
         done, total = 0, sum(len(ids) for _, ids in groups)
-        if whole_batch_only and total < MAILS_PER_BATCH:
-            return
         for folder, ids in groups:
             now = time.time()
             try:

@@ -41,10 +41,6 @@ class Poller:
         if not store.is_scratch:
             added.discard(config.database, [url for each in self._rounds for url in each.succeeded], self._now)
 
-    def has_next(self) -> bool:
-        """Whether a feed has arrived, so that the next result needs no waiting."""
-        return self._rounds[-1].has_next()
-
     @property
     def _now(self) -> float:
         return self._rounds[-1].ended

@@ -107,9 +107,6 @@ class Pool:
         while large:
             yield large.pop(0)[1]
 
-    def has_next(self) -> bool:
-        return not self._results.empty()
-
     def _work(self) -> None:
         try:
             while turn := self._wait_for_turn():

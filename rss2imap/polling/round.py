@@ -9,7 +9,7 @@ from rss2imap.model import MAIL, Document, FeedState, Poll, SiteState
 from rss2imap.polling import due, outage, sites, validators
 from rss2imap.polling.health import site_of_feed
 from rss2imap.polling.outage import Feeds
-from rss2imap.polling.pool import Pool, fetch_all
+from rss2imap.polling.pool import fetch_all
 from rss2imap.polling.reading import parse_response
 from rss2imap.polling.sites import Visit
 from rss2imap.runlog import RunLog
@@ -27,7 +27,6 @@ class Polled(NamedTuple):
 class Round:
     def __init__(self, config: Config, store: Store, log: RunLog, accepts_redesign: bool) -> None:
         self._config, self._store, self._log, self._accepts_redesign = config, store, log, accepts_redesign
-        self._pool: Pool | None = None
         self.answered: set[str] = set()  # the keys of the feeds whose answers show that the connection works
         self.silent: list[Polled] = []  # the failures that our own connection could explain
         self.succeeded: list[str] = []  # the addresses of the feeds that were polled without an error
@@ -38,8 +37,8 @@ class Round:
         known_sites, is_down = self._store.feeds.sites(), bool(self._store.feeds.outage())
         feeds = [(feed, validators.for_options(state, feed)) for feed, state in due.with_ids(feeds, self._store)]
         refused = []
-        with fetch_all(feeds, known_sites, self._config) as self._pool:
-            for done, (feed, state, poll) in enumerate(self._pool, 1):
+        with fetch_all(feeds, known_sites, self._config) as pool:
+            for done, (feed, state, poll) in enumerate(pool, 1):
                 self._log.progress("Fetching", done, len(feeds))
                 if not poll:
                     continue
@@ -50,15 +49,12 @@ class Round:
                     refused.append(polled)
                 else:
                     yield polled
-        self.ended, visits = time.time(), self._pool.visits
+        self.ended, visits = time.time(), pool.visits
         self._record_visits(visits, known_sites)
         for feed, state, poll, _ in refused:
             name = site_of_feed(feed)
             if recorded := sites.to_record(poll, state, visits[name], known_sites.get(name, SiteState()), self.ended):
                 yield Polled(feed, state, recorded)
-
-    def has_next(self) -> bool:
-        return self._pool is not None and self._pool.has_next()
 
     def _parsed(self, feed: Feed, state: FeedState, poll: Poll) -> Polled:
         poll, document = parse_response(poll, feed, state, self._store, self._accepts_redesign)

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from rss2imap.mail import layout
+from tests.support.gateway import eventually
 from tests.support.posts import NOW, post, rss, subjects, titles
 from tests.support.web import replying
 
@@ -272,3 +273,16 @@ def test_backlog_ends_even_for_a_feed_that_is_always_cut_off(gateway):
         )
         gateway.poll()
     assert subjects(gateway.mail()) == titles(map(post, range(1, 5)))
+
+
+def test_mail_does_not_wait_for_a_slow_feed(gateway, web):
+    seen_meanwhile = []
+
+    def slow(request):
+        seen_meanwhile.append(len(eventually(gateway.mail, seconds=10)))
+        replying(304)(request)
+
+    hang_up = web.serve("/bad", lambda request: request.connection.close(), host=2)
+    gateway.configure(web.serve("/feed", rss([post(1)])), hang_up, web.serve("/slow", slow, host=3))
+    gateway("run")
+    assert seen_meanwhile == [1]

@@ -44,7 +44,7 @@ def test_a_route_is_stored_under_the_released_keys():
         '"to":["hook"],"style":{"updates":"reply","images":"none","attach":true,"full_text":true,"subject":"s",'
         '"sender":"f","stylesheet":"own.css","thread":false,"expire":5.0,"digest":7.0},"reason":"r"}'
     )
-    assert records.dump(records.load(Route, released)) == released
+    assert records.dump(records.load(model.Route, released)) == released
 
 
 def test_a_feeds_state_is_stored_under_the_released_keys():
