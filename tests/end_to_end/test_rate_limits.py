@@ -4,7 +4,6 @@ import json
 import threading
 import time
 from collections import Counter
-from itertools import pairwise
 
 import apsw
 import pytest
@@ -163,5 +162,7 @@ def test_site_delay_spaces_pictures_enclosures_and_pages_too(gateway, web):
     article = post(1, body=f"<p>{prose(1, 30)}</p>{pictures}", link=timed("/page", b""), audio=timed("/a.mp3", b"a"))
     options = {"site_delay": "300ms", "images": "embed", "attach": True, "full_text": True}
     gateway.configure({"url": timed("/feed", rss([article])), **options})
+    started = time.monotonic()
     gateway("run")
-    assert [later - earlier > 0.1 for earlier, later in pairwise(times)] == [True] * 4
+    # A busy machine can delay one request until the next is due, but no request can come before its own turn.
+    assert [moment - started >= 0.3 * turn for turn, moment in enumerate(times)] == [True] * 5
