@@ -34,7 +34,6 @@ class EmailBuilder:
         self._config, self._store, self._log = config, store, log
         self._feeds = {feed.key: feed for feed in config.feeds}
         self._stylesheets = {"": ""}
-        self._now = time.time()
 
     def build(self, plans: Sequence[SendPlan], old_mail: OldMail = lambda _: b"") -> Iterator[tuple[SendPlan, Email]]:
         """`old_mail` gives the mail that a plan replaces, from which files are taken if they cannot be fetched."""
@@ -117,12 +116,12 @@ class EmailBuilder:
 
     def _render(self, plan: SendPlan, content: RoutedArticle, page: layout.Page, files: Downloads) -> Email:
         stylesheet = self._stylesheet(content.route.mail_options.stylesheet)
-        return render_article(content, page, files, stylesheet, plan.flags, plan.reply_to, self._now)
+        return render_article(content, page, files, stylesheet, plan.flags, plan.reply_to, time.time())
 
     def _render_notification(self, plan: SendPlan, notification: Notification, files: Downloads) -> Email:
         article = self._store.outbox.first_article_of_digest(plan.row.id)
         options = article.route.mail_options if article else self._config.defaults.mail_options
-        return render_notification(notification, self._now, files.pictures, self._stylesheet(options.stylesheet))
+        return render_notification(notification, time.time(), files.pictures, self._stylesheet(options.stylesheet))
 
     def _pictures_wanted(self, notification: Notification) -> list[downloads.WantedFile]:
         return [

@@ -3,7 +3,9 @@ import os
 import pty
 import subprocess
 import threading
+import time
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import pytest
 
@@ -28,6 +30,21 @@ def test_a_future_or_missing_date_becomes_the_time_first_seen(gateway):
     gateway.configure(gateway.publish(rss([post(1, date=NOW + 10**8), post(2, date=None)])))
     gateway("run")
     assert [0 <= mail["Date"].datetime.timestamp() - NOW < 3600 for mail in gateway.mail()] == [True, True]
+
+
+def test_a_mail_late_in_a_run_says_when_it_was_delivered_itself(gateway, web):
+    answered = []
+
+    def after_the_first_mail(request):
+        eventually(gateway.mail)
+        time.sleep(1)  # The header counts whole seconds.
+        answered.append(int(time.time()))
+        request.reply(200, rss([post(2)]))
+
+    gateway.configure(web.serve("/fast", rss([post(1)])), web.serve("/slow", after_the_first_mail, host=2))
+    gateway("run")
+    first, second = sorted(parsedate_to_datetime(mail["X-Article-Sent"]).timestamp() for mail in gateway.mail())
+    assert first < answered[0] <= second
 
 
 def test_rules_choose_folders_and_flags(on_either):
