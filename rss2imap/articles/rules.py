@@ -15,6 +15,8 @@ from rss2imap.masking import public, without_credentials
 from rss2imap.model import MAIL, DeliveredMail, Item, Origin, Route
 
 _FIELDS_MATCHED_WHOLE = ("category", "feed", "tag", "enclosure")
+# Two feeds' items can differ in these and still be one article, of which only one item is stored.
+FIELDS_NOT_HASHED = frozenset({"tag", "author", "link"})
 
 
 def route(item: Item, date: int, feed: Feed, origin: Origin, rules: Sequence[Rule]) -> Route:

@@ -39,9 +39,7 @@ def as_yaml(value: Any, flow: bool = False) -> str:
 def with_feeds(text: str, entries: Sequence[Entry], file: str) -> str:
     if not entries:
         return text
-    before = _settings(text, file)
-    if logins.has_login(before.defaults.http) and before.login_hosts is None:
-        text, before = _with_login_hosts(text, before, entries, file)
+    text, before = _with_login_hosts(text, _settings(text, file), entries, file)
     values = [entry["url"] if entry.keys() == {"url"} else dict(entry) for entry in entries]
     bom, body = _split_bom(text)
     _check_size(f"{text}{values}", file)  # Writing YAML is slow, so an estimate comes first.
@@ -59,6 +57,8 @@ def _check_size(text: str, file: str) -> None:
 
 def _with_login_hosts(text: str, before: Config, entries: Sequence[Entry], file: str) -> tuple[str, Config]:
     """If the new feeds bring another host, write down which one the login in `defaults` has gone to so far."""
+    if not logins.has_login(before.defaults.http) or before.login_hosts is not None:
+        return text, before
     hosts = tuple(logins.hosts_sharing(before.defaults.http, before.feeds))
     if all(entry.get("guarded") or logins.host_in(entry.get("url", "")) in hosts for entry in entries):
         return text, before
@@ -85,7 +85,7 @@ def without_feed(text: str, key: str, file: str) -> str:
 def with_options(text: str, key: str, changes: Mapping[str, object], file: str) -> str:
     """Set options of the feed that has this key. A value of None takes the option out."""
     before = _settings(text, file)
-    if changes.get("url") and logins.has_login(before.defaults.http) and before.login_hosts is None:
+    if changes.get("url"):
         text, before = _with_login_hosts(text, before, [changes], file)
     position = [feed.key for feed in before.feeds].index(key)
     bom, body = _split_bom(text)

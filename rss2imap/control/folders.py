@@ -149,7 +149,7 @@ class _ControlFolders:
             else:
                 # It may have come from the reader's archive, so it must not expire in its folder.
                 with self._store.transaction(durable=True):
-                    self._store.mailbox.mark_moved_by_hand(mail.key or mail.message_id)
+                    self._store.mailbox.mark_moved_by_hand(mail)
         synced.move(folder, [mail], target)
 
     def _source_of(self, mail: FoundMail) -> tuple[str, Feed | None] | None:

@@ -4,12 +4,10 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
-from rss2imap.articles.fingerprint import hash_of
 from rss2imap.config.settings import Feed
 from rss2imap.errors import Error
-from rss2imap.mail.compose import Download
+from rss2imap.mail.compose import Download, file_name_in, picture_id
 from rss2imap.mail.readback import MailFile
 from rss2imap.mail.render import Downloads
 from rss2imap.net import client, pacing
@@ -56,10 +54,10 @@ def with_old_files(
 
     def old_file(wanted: WantedFile) -> Download | None:
         if wanted.is_picture:
-            found = [file for file in old_files if hash_of(wanted.url)[:16] in file.content_id]
+            found = [file for file in old_files if picture_id(wanted.url) in file.content_id]
         else:
             # An attachment is named after the end of its path, with underscores for whatever is not safe.
-            name = _letters(unquote(wanted.url.partition("?")[0].rpartition("/")[2]))
+            name = _letters(file_name_in(wanted.url))
             found = [file for file in old_files if not file.content_id and name.endswith(_letters(file.name) or "?")]
         return found[0].as_download() if len(found) == 1 else None
 

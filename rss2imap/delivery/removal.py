@@ -37,7 +37,7 @@ class Remover:
         index = self._store.mailbox
         return Evidence(
             is_as_stored=self._idle_mailbox().numbers_mail and index.was_stored_here(folder, mail.uid),
-            was_handled=self.came_again(folder, mail) or index.was_moved_by_hand(mail.key or mail.message_id),
+            was_handled=self.came_again(folder, mail) or index.was_moved_by_hand(mail),
         )
 
     def came_again(self, folder: str, mail: FoundMail) -> bool:

@@ -22,8 +22,6 @@ from rss2imap.model import (
 from rss2imap.runlog import RunLog
 from rss2imap.store.database import Store
 
-_NOT_HASHED = frozenset({"tag", "author", "link"})  # Two feeds' items can differ in these, and still be one article.
-
 
 def reroute_waiting_mail(config: Config, store: Store, log: RunLog, now: float) -> None:
     # A held row is an edit, which goes where the mail that it replaces is.
@@ -98,7 +96,7 @@ class Router:
 
     @cached_property
     def _reads_unhashed_fields(self) -> bool:
-        return any(_NOT_HASHED & rules.fields_read(rule.match) for rule in self.config.rules)
+        return any(rules.FIELDS_NOT_HASHED & rules.fields_read(rule.match) for rule in self.config.rules)
 
 
 def _reroute_article(

@@ -164,7 +164,7 @@ class SyncedMailbox:
         returned = [mail for mail in ours if self.remover.came_again(folder, mail)]
         with self._store.transaction():
             for mail in returned:
-                self._store.mailbox.mark_moved_by_hand(mail.key or mail.message_id)
+                self._store.mailbox.mark_moved_by_hand(mail)
             self._store.mailbox.add(folder, [(mail.uid, mail.message_id) for mail in ours])
             self._store.mailbox.add(folder, [(uid, "") for uid in others])
             self._log.counts["delivered"] += settle_arrived(self._store, folder, ours, now)

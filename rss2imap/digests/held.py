@@ -31,9 +31,10 @@ def queue_held_articles(config: Config, store: Store, mail: MailDelivery, now: f
         already_sent = cache(lambda folder: in_unrecorded_digests(folder, mail, config, store))
         for held in due_digests(store.digests.held(), come, now):
             _queue_digest(held, already_sent(held[0].route.folder), config, store, now)
-    with store.transaction():
-        for each in schedule.times_to_serve(served, now):
-            store.set_checkpoint(schedule.checkpoint_of(each), now)
+    if times := schedule.times_to_serve(served, now):
+        with store.transaction():
+            for each in times:
+                store.set_checkpoint(schedule.checkpoint_of(each), now)
 
 
 def _queue_digest(held: Sequence[HeldArticle], sent: Collection[str], config: Config, store: Store, now: float) -> None:

@@ -35,6 +35,15 @@ def remote_pictures(page: layout.Page) -> list[str]:
     return list(dict.fromkeys(addresses))
 
 
+def picture_id(address: str) -> str:
+    """Return what an embedded picture's Content-ID starts with."""
+    return hash_of(address)[:16]
+
+
+def file_name_in(address: str) -> str:
+    return "" if address.startswith("data:") else unquote(address.partition("?")[0].rpartition("/")[2])
+
+
 def compose(
     headers: Mapping[str, str],
     page: layout.Page,
@@ -49,7 +58,7 @@ def compose(
         picture = pictures.get(source) or _decode_data_url(source)
         if not picture:
             return tag[0]
-        name = f"{hash_of(source)[:16]}@{DOMAIN}"
+        name = f"{picture_id(source)}@{DOMAIN}"
         related[name] = _file_part(picture, "inline", source, content_id=name)
         return f'<img src="cid:{name}"'
 
@@ -81,8 +90,7 @@ def _text_part(subtype: str, text: str) -> Part:
 
 
 def _file_part(download: Download, disposition: str, address: str, content_id: str = "") -> Part:
-    written = "" if address.startswith("data:") else unquote(address.partition("?")[0].rpartition("/")[2])
-    name = re.sub(r"[^\w.+-]+", "_", one_line(written))[-60:].lstrip("._")
+    name = re.sub(r"[^\w.+-]+", "_", one_line(file_name_in(address)))[-60:].lstrip("._")
     name = name.encode()[-120:].decode(errors="ignore") or download.content_type.replace("/", ".")
     filename = f'filename="{name}"' if name.isascii() else f"filename*={encode_rfc2231(name, 'utf-8')}"
     fields = [

@@ -16,7 +16,6 @@ from rss2imap.store.expiry import Lifetime
 
 FOR_EVER = Lifetime(None, None)
 _ITEM_FIELDS = frozenset({"text", "tag", "author", "title", "word", "enclosure", "older_than"})
-_NOT_HASHED = frozenset({"tag", "author", "link"})  # Of an article that several feeds show, one item is stored.
 _OURSELVES = Origin(OWN_FEEDS, "rss2imap", OWN_FEEDS)
 
 
@@ -152,7 +151,7 @@ class Lifetimes:
         """Returns what each feed of the article says, or nothing if that is not known for one of them."""
         keys = self._feeds_of(article)
         # A rule that reads pruned text cannot be evaluated, so keep the mail.
-        if self._fields_needed & (fields_lost | (_NOT_HASHED if len(keys) > 1 else frozenset())):
+        if self._fields_needed & (fields_lost | (rules.FIELDS_NOT_HASHED if len(keys) > 1 else frozenset())):
             return []
         routed = []
         for key in keys:

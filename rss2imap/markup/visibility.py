@@ -40,7 +40,7 @@ def is_switched_off(attributes: Attributes) -> bool:
     return (
         style.get("display") == "none"
         or style.get("visibility") in ("hidden", "collapse")
-        or (style.get("mso-hide") == "all")
+        or style.get("mso-hide") == "all"
     )
 
 

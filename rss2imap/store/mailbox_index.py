@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import apsw
 
-from rss2imap.model import ReadPosition
+from rss2imap.model import FoundMail, ReadPosition
 
 _MANY_UIDS = 1000
 
@@ -46,12 +46,11 @@ class MailboxIndex:
     def was_stored_here(self, folder: str, uid: str) -> bool:
         return bool(self._sql("SELECT stored_here FROM mails WHERE folder = ? AND uid = ?", (folder, uid)).get)
 
-    def mark_moved_by_hand(self, mail: str) -> None:
-        """`mail` is an article's key, so that the mark passes to its edits, or else a Message-ID."""
-        self._sql("INSERT OR IGNORE INTO moved_by_hand (mail) VALUES (?)", (mail,))
+    def mark_moved_by_hand(self, mail: FoundMail) -> None:
+        self._sql("INSERT OR IGNORE INTO moved_by_hand (mail) VALUES (?)", (_lasting_name(mail),))
 
-    def was_moved_by_hand(self, mail: str) -> bool:
-        return bool(self._sql("SELECT 1 FROM moved_by_hand WHERE mail = ?", (mail,)).get)
+    def was_moved_by_hand(self, mail: FoundMail) -> bool:
+        return bool(self._sql("SELECT 1 FROM moved_by_hand WHERE mail = ?", (_lasting_name(mail),)).get)
 
     def forget(self, folder: str, uids: Iterable[str]) -> None:
         self._many("DELETE FROM mails WHERE folder = ? AND uid = ?", ((folder, uid) for uid in uids))
@@ -91,3 +90,8 @@ class MailboxIndex:
 
     def stop_expecting(self, before: float) -> None:
         self._sql("DELETE FROM unanswered WHERE since < ?", (before,))
+
+
+def _lasting_name(mail: FoundMail) -> str:
+    """An article is named by its key, so that a mark passes to its edits."""
+    return mail.key or mail.message_id
