@@ -29,7 +29,8 @@ def adopt(mails: Sequence[FoundMail], folder: str, config: Config, store: Store,
     feed_keys = {name: feed.key for feed in config.feeds if by_feed for name in feed_headers(feed.origin(""))}
 
     adopted = 0
-    for address, by_key in by_feed.items():
+    # An article must meet its own mail first, or another feed's mail that looks the same would be taken for it.
+    for address, by_key in sorted(by_feed.items(), key=lambda each: not any(map(store.articles.id_by_mail, each[1]))):
         feed = store.feeds.id_of(feed_keys.get(address, address))
         latest = [versions[-1].fingerprint for versions in by_key.values()]
         # The mail is identified as if it were a feed, since guids and links may have changed since it was sent.

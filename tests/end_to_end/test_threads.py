@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from tests.support.posts import post, prose, rss
+from tests.support.posts import NOW, post, prose, rss
 
 LINK = "https://journal.example/2031/tidal-clocks"
 TITLE = "Building a tidal clock from bicycle parts"
@@ -83,6 +83,22 @@ def test_entries_that_differ_only_in_their_comments_both_arrive_unread(gateway, 
     gateway.lose_database()
     gateway.poll()
     assert len(gateway.mail()) == 2
+
+
+@pytest.mark.parametrize("read_first", ["votes", "shells"])
+def test_such_entries_are_told_apart_whichever_mail_a_new_database_reads_first(on_imap, read_first):
+    votes, shells = (entry(site, body=None, guid=LINK, date=NOW - 600) for site in ("votes", "shells"))
+    items = [votes, shells, votes]
+    subscribe(on_imap, 3)
+    for feed in (0, 1) if read_first == "votes" else (1, 0):
+        publish(on_imap, feed, items[feed])
+        on_imap.poll()
+    on_imap.lose_database()
+    publish(on_imap, 0)
+    for feed in (1, 2, 0):
+        publish(on_imap, feed, items[feed])
+        on_imap.poll()
+    assert len(on_imap.mail()) == 2
 
 
 def test_a_post_that_is_passed_on_without_its_comments_link_comes_once(gateway):
